@@ -1,0 +1,18 @@
+//! The syntax tree of HiveQL.
+//!
+//! Chains that generated SQL makes long (AND, OR, set operations, joins, CASE arms, IN lists, VALUES) are vectors.
+//! What is left to nest is bounded by the parser's limits.
+
+mod dml;
+mod expr;
+mod name;
+mod query;
+mod relation;
+mod storage;
+
+pub use dml::*;
+pub use expr::*;
+pub use name::*;
+pub use query::*;
+pub use relation::*;
+pub use storage::*;
