@@ -1,0 +1,124 @@
+//! `${name}` and its namespaces.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use hive_serde::Properties;
+use regex::Regex;
+
+use super::{Settings, is_secret};
+use crate::{Error, Result};
+
+/// A variable whose value names itself twice doubles the text with each pass.
+const MAX_GROWTH_BYTES: usize = 64 << 20;
+
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{[^}$ ]+\}").expect("the pattern is valid"));
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Name<'a> {
+    Env(&'a str),
+    System(&'a str),
+    Conf(&'a str),
+    Var(&'a str),
+    Bare(&'a str),
+}
+
+impl<'a> Name<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        match text.split_once(':') {
+            Some(("env", name)) => Self::Env(name),
+            Some(("system", name)) => Self::System(name),
+            Some(("hiveconf" | "metaconf", name)) => Self::Conf(name),
+            Some(("hivevar", name)) => Self::Var(name),
+            _ => Self::Bare(text),
+        }
+    }
+}
+
+/// Everything that `SET` changes and `${...}` reads.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Variables {
+    pub settings: Settings,
+    pub hivevars: Properties,
+    /// Stands in for Java's system properties.
+    pub system: Properties,
+    pub reads_environment: bool,
+}
+
+impl Variables {
+    /// Fills in the system properties that describe this machine.
+    pub fn read_environment(&mut self, user: &str) {
+        self.reads_environment = true;
+        let directories = [
+            ("user.home", dirs::home_dir()),
+            ("user.dir", std::env::current_dir().ok()),
+            ("java.io.tmpdir", Some(std::env::temp_dir())),
+        ];
+        let known = directories.into_iter().filter_map(|(key, path)| Some((key.into(), path?.display().to_string())));
+        self.system.extend(known);
+        self.system.extend([("user.name".into(), user.into()), ("file.separator".into(), "/".into())]);
+    }
+
+    pub fn get(&self, name: Name) -> Option<Cow<'_, str>> {
+        match name {
+            Name::Env(name) => std::env::var(name).ok().filter(|_| self.reads_environment).map(Cow::Owned),
+            Name::System(name) => self.system.get(name).map(Cow::from),
+            Name::Conf(key) => self.settings.get(key).filter(|_| !is_secret(key)).map(Cow::from),
+            Name::Var(name) | Name::Bare(name) => self.hivevars.get(name).map(Cow::from),
+        }
+    }
+
+    /// Replaces the references that have a value, until none is left. The others stay as they are.
+    pub fn substitute<'t>(&self, text: &'t str) -> Result<Cow<'t, str>> {
+        let mut current = Cow::Borrowed(text);
+        if !text.contains("${") || !self.settings.flag("hive.variable.substitute") {
+            return Ok(current);
+        }
+        let depth = self.settings.integer("hive.variable.substitute.depth").unwrap_or_default().clamp(0, 1000);
+        for _ in 0..=depth {
+            match self.substitute_once(&current, text.len() + MAX_GROWTH_BYTES)? {
+                Some(next) => current = Cow::Owned(next),
+                None => return Ok(current),
+            }
+        }
+        Err(Error::invalid(format!("variables refer to each other more than {depth} levels deep, or in a circle")))
+    }
+
+    fn substitute_once(&self, text: &str, max_bytes: usize) -> Result<Option<String>> {
+        let (mut result, mut copied) = (String::new(), 0);
+        for reference in REFERENCE.find_iter(text) {
+            let Some(value) = self.get(Name::parse(&text[reference.start() + 2..reference.end() - 1])) else {
+                continue;
+            };
+            result.extend([&text[copied..reference.start()], &value]);
+            copied = reference.end();
+            if result.len() > max_bytes {
+                return Err(Error::invalid(format!("variables add over {} MiB to the text", MAX_GROWTH_BYTES >> 20)));
+            }
+        }
+        Ok((copied > 0).then(|| result + &text[copied..]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with(hivevars: &[(&str, &str)]) -> Variables {
+        let hivevars = hivevars.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+        Variables { hivevars, ..Variables::default() }
+    }
+
+    #[test]
+    fn references_nest_and_unknown_ones_stay() {
+        let variables = with(&[("which", "b"), ("b", "${hivevar:c}"), ("c", "3")]);
+        assert_eq!(variables.substitute("${${which}} ${nope} ${env:PATH}").unwrap(), "3 ${nope} ${env:PATH}");
+    }
+
+    #[test]
+    fn circles_and_runaway_growth_are_refused() {
+        assert!(with(&[("a", "${a}")]).substitute("${a}").is_err());
+        let doubling = format!("{}${{a}}${{a}}", "x".repeat(1 << 22));
+        assert!(with(&[("a", &doubling)]).substitute("${a}").unwrap_err().to_string().contains("MiB"));
+    }
+}
