@@ -1,12 +1,22 @@
 //! Hive's types, text rules, hashes and file formats, on Arrow alone.
 
+mod codec;
+pub mod compression;
+mod container;
 mod error;
 pub mod format;
+pub mod hash;
+mod nested;
 mod notices;
+pub mod text;
+pub mod time;
 pub mod types;
+mod view;
+mod writable;
 
 pub use error::{Error, Result};
 pub use notices::Notices;
+pub use time::Zone;
 pub use types::{Column, HiveType};
 
 /// Table properties, SerDe properties or session settings.

@@ -1,0 +1,88 @@
+//! Containers: the kinds of file that hold records. They know nothing of what is in a record.
+
+mod framing;
+mod input;
+mod lines;
+mod signature;
+pub(crate) mod text;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, Int64Array, RecordBatch, RecordBatchOptions};
+use arrow::datatypes::SchemaRef;
+use bytes::Bytes;
+
+use crate::format::{Batches, DecodeRequest, Decoder, FileSpec, ReadRequest, SerDe};
+use crate::types::schema_of;
+use crate::{Column, Error, HiveType, Result};
+
+/// Some records of a file, and the offset that stands for each.
+#[derive(Default)]
+struct Block {
+    bytes: Bytes,
+    records: Vec<Range<usize>>,
+    positions: Vec<i64>,
+}
+
+/// Makes batches in the shape that a request asks for.
+struct Output {
+    schema: SchemaRef,
+    positions: bool,
+}
+
+impl Output {
+    fn new(spec: &FileSpec, projection: &[usize], positions: bool) -> Result<Self> {
+        let columns = projection.iter().map(|index| spec.columns.get(*index).cloned());
+        let mut columns: Vec<_> = columns.collect::<Option<_>>().ok_or_else(|| Error::invalid("no such column is stored"))?;
+        columns.extend(positions.then(|| Column::new("position", HiveType::BigInt)));
+        Ok(Self { schema: schema_of(&columns), positions })
+    }
+
+    fn batch(&self, mut arrays: Vec<ArrayRef>, positions: Vec<i64>) -> Result<RecordBatch> {
+        let options = RecordBatchOptions::new().with_row_count(Some(positions.len()));
+        if self.positions {
+            arrays.push(Arc::new(Int64Array::from(positions)));
+        }
+        Ok(RecordBatch::try_new_with_options(self.schema.clone(), arrays, &options)?)
+    }
+}
+
+/// Turns blocks of records into batches.
+struct BlockDecoder {
+    decoder: Box<dyn Decoder>,
+    output: Output,
+}
+
+impl BlockDecoder {
+    fn new(serde: &dyn SerDe, request: &DecodeRequest, positions: bool) -> Result<Self> {
+        let output = Output::new(request.spec, request.projection, positions)?;
+        Ok(Self { decoder: serde.decoder(request)?, output })
+    }
+
+    fn for_file(serde: &dyn SerDe, spec: &FileSpec, request: &ReadRequest) -> Result<Self> {
+        let ReadRequest { projection, file, notices, positions, .. } = request;
+        Self::new(serde, &DecodeRequest { spec, projection, path: file.path(), notices }, *positions)
+    }
+
+    fn batches(mut self, mut next_block: impl FnMut() -> Result<Option<Block>> + Send + 'static) -> Batches {
+        until_error(move || {
+            let Some(block) = next_block()? else { return Ok(None) };
+            let records: Vec<&[u8]> = block.records.into_iter().map(|record| &block.bytes[record]).collect();
+            self.output.batch(self.decoder.decode(&records)?, block.positions).map(Some)
+        })
+    }
+}
+
+fn until_error(mut next: impl FnMut() -> Result<Option<RecordBatch>> + Send + 'static) -> Batches {
+    let mut failed = false;
+    Box::new(std::iter::from_fn(move || {
+        let batch = if failed { None } else { next().transpose() };
+        failed = !matches!(batch, Some(Ok(_)));
+        batch
+    }))
+}
+
+fn no_batches() -> Batches {
+    Box::new(std::iter::empty())
+}

@@ -1,0 +1,78 @@
+//! From the class names in a table's metadata to the code that reads and writes its files.
+
+use std::collections::BTreeMap;
+use std::io::{Read, Write};
+use std::sync::Arc;
+
+use super::{Batches, Container, FileFormat, FileSpec, FileWriter, LAZY_SIMPLE_SERDE, SerDe};
+use crate::codec::lazy_simple::LazySimple;
+use crate::container::text::TextFormat;
+use crate::{Column, Error, Notices, Result};
+
+/// The formats that a session knows: the built-in ones, and the user's own SerDes.
+#[derive(Debug, Clone)]
+pub struct Formats {
+    serdes: BTreeMap<String, Arc<dyn SerDe>>,
+}
+
+impl Default for Formats {
+    fn default() -> Self {
+        let serdes = [
+            (LAZY_SIMPLE_SERDE, LazySimple::OneByte.shared()),
+            ("org.apache.hadoop.hive.serde2.MetadataTypedColumnsetSerDe", LazySimple::OneByte.shared()),
+            ("org.apache.hadoop.hive.serde2.MultiDelimitSerDe", LazySimple::MultiDelimit.shared()),
+            ("org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe", LazySimple::MultiDelimit.shared()),
+        ];
+        Self { serdes: serdes.into_iter().map(|(class, serde)| (class.to_owned(), serde)).collect() }
+    }
+}
+
+impl Formats {
+    /// Makes `ROW FORMAT SERDE 'class'` work, in text files and SequenceFiles.
+    pub fn register_serde(&mut self, class: impl Into<String>, serde: Arc<dyn SerDe>) {
+        self.serdes.insert(class.into(), serde);
+    }
+
+    pub fn knows_serde(&self, class: &str) -> bool {
+        self.serdes.contains_key(class) || Container::of_serde(class).is_some()
+    }
+
+    /// The columns that the SerDe dictates, whatever was declared. An unknown SerDe dictates none.
+    pub fn columns(&self, spec: &FileSpec) -> Result<Option<Vec<Column>>> {
+        self.serdes.get(&spec.storage.serde).map_or(Ok(None), |serde| serde.columns(spec))
+    }
+
+    /// Fails, naming the class, if the SerDe or the input format is unknown.
+    pub fn bind(&self, spec: FileSpec) -> Result<Arc<dyn FileFormat>> {
+        let class = &spec.storage.input_format;
+        let input = spec.storage.container().ok_or_else(|| Error::Unsupported(format!("the input format {class}")))?;
+        self.bind_container(input, spec)
+    }
+
+    fn bind_container(&self, container: Container, spec: FileSpec) -> Result<Arc<dyn FileFormat>> {
+        Ok(match container {
+            Container::Text => Arc::new(self.text(spec)?),
+            _ => return Err(Error::Unsupported(format!("the input format {}", spec.storage.input_format))),
+        })
+    }
+
+    /// Reads all the columns from lines of text that are not in a file. Messages call the stream `name`.
+    pub fn stream_reader(&self, spec: FileSpec, name: &str, stream: Box<dyn Read + Send>, batch_size: usize, notices: &Notices) -> Result<Batches> {
+        self.text(spec)?.read_stream(name, stream, batch_size, notices)
+    }
+
+    /// Writes rows as lines of text, never compressed.
+    pub fn stream_writer(&self, spec: FileSpec, out: Box<dyn Write + Send>, notices: &Notices) -> Result<Box<dyn FileWriter>> {
+        self.text(spec)?.write_stream(out, notices)
+    }
+
+    fn text(&self, spec: FileSpec) -> Result<TextFormat> {
+        let serde = self.serde(&spec)?;
+        TextFormat::new(spec, serde)
+    }
+
+    fn serde(&self, spec: &FileSpec) -> Result<Arc<dyn SerDe>> {
+        let class = &spec.storage.serde;
+        self.serdes.get(class).cloned().ok_or_else(|| Error::Unsupported(format!("the SerDe {class}")))
+    }
+}
