@@ -2,5 +2,11 @@
 
 pub mod ast;
 mod error;
+mod lexer;
+pub mod limits;
+mod parser;
+mod split;
 
 pub use error::{Error, Result, nearest};
+pub use parser::{is_reserved, parse_expression, parse_query, parse_statement};
+pub use split::{Piece, split_script};

@@ -136,8 +136,6 @@ pub enum NumberSuffix {
     SmallInt,
     /// `L`
     BigInt,
-    /// `F`
-    Float,
     /// `D`
     Double,
     /// `BD`

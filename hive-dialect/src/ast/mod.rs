@@ -13,6 +13,7 @@ mod relation;
 mod show;
 mod statement;
 mod storage;
+mod walk;
 
 pub use alter::*;
 pub use ddl::*;
@@ -24,3 +25,4 @@ pub use relation::*;
 pub use show::*;
 pub use statement::*;
 pub use storage::*;
+pub use walk::References;

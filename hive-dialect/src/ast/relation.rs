@@ -53,8 +53,6 @@ pub enum Source {
     Subquery(Box<Query>),
     /// Joins in parentheses.
     Joined(Box<FromClause>),
-    /// `explode(...) t` and the like, with nothing to its left.
-    Function(Box<Call>),
 }
 
 #[derive(Debug, Clone, PartialEq)]
