@@ -8,6 +8,7 @@ pub mod evolve;
 pub mod format;
 pub mod hash;
 pub mod interop;
+pub mod java;
 mod nested;
 mod notices;
 pub mod text;
@@ -23,3 +24,10 @@ pub use types::{Column, HiveType};
 
 /// Table properties, SerDe properties or session settings.
 pub type Properties = std::collections::BTreeMap<String, String>;
+
+/// Settings for property tests that try the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

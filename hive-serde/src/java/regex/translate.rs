@@ -1,0 +1,371 @@
+//! Parses Java's syntax and writes the `regex` crate's. Flags are applied here, since they differ:
+//! Java ignores case for ASCII only, and has more line breaks.
+
+use super::RegexOptions;
+use super::classes::{self, NOTHING};
+
+type Result<T> = std::result::Result<T, String>;
+
+const MAX_DEPTH: usize = 100;
+const LINE_BREAKS: &str = r"\n\r\x85\x{2028}\x{2029}";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Anchors {
+    /// The text is not empty, and has no line break.
+    OneLine,
+    Exact,
+}
+
+/// The translation, and the name of each group.
+pub fn translate(pattern: &str, options: RegexOptions, anchors: Anchors) -> Result<(String, Vec<Option<String>>)> {
+    let flags = Flags { ignore_case: options.case_insensitive, dot_all: options.dot_all, ..Flags::default() };
+    let unquoted = remove_quoting(pattern);
+    let mut translator = Translator { rest: &unquoted, flags, anchors, groups: Vec::new(), depth: 0 };
+    let body = translator.alternatives()?;
+    if !translator.rest.is_empty() {
+        return Err("a ')' closes nothing".into());
+    }
+    Ok((if options.whole { format!(r"\A(?:{body})\z") } else { body }, translator.groups))
+}
+
+/// Replaces `\Q...\E` by escapes.
+fn remove_quoting(pattern: &str) -> String {
+    let (mut letters, mut out) = (pattern.chars(), String::new());
+    while let Some(letter) = letters.next() {
+        match (letter, letters.as_str().strip_prefix('Q')) {
+            ('\\', Some(rest)) => {
+                let (quoted, rest) = rest.split_once(r"\E").unwrap_or((rest, ""));
+                out.extend(quoted.chars().map(|letter| format!(r"\x{{{:X}}}", u32::from(letter))));
+                letters = rest.chars();
+            }
+            ('\\', None) => out.extend([Some(letter), letters.next()].into_iter().flatten()),
+            _ => out.push(letter),
+        }
+    }
+    out
+}
+
+#[derive(Clone, Copy, Default)]
+struct Flags {
+    ignore_case: bool,
+    unicode_case: bool,
+    unicode_classes: bool,
+    multiline: bool,
+    dot_all: bool,
+    unix_lines: bool,
+    comments: bool,
+}
+
+enum Escape {
+    Letter(u32),
+    Set(String),
+}
+
+/// A piece of the translation that a quantifier may follow.
+enum Atom {
+    Consuming(String),
+    /// It matches no text, so repeating it changes nothing.
+    Assertion(String),
+}
+
+struct Translator<'a> {
+    rest: &'a str,
+    flags: Flags,
+    anchors: Anchors,
+    groups: Vec<Option<String>>,
+    depth: usize,
+}
+
+impl<'a> Translator<'a> {
+    fn peek(&mut self) -> Option<char> {
+        while self.flags.comments && self.rest.starts_with(|next: char| next.is_ascii_whitespace() || next == '#') {
+            let skipped = if self.rest.starts_with('#') { self.rest.find('\n').unwrap_or(self.rest.len()) } else { 1 };
+            self.rest = &self.rest[skipped..];
+        }
+        self.rest.chars().next()
+    }
+
+    fn next(&mut self) -> Result<char> {
+        let letter = self.rest.chars().next().ok_or("it ends too soon")?;
+        self.rest = &self.rest[letter.len_utf8()..];
+        Ok(letter)
+    }
+
+    fn eat(&mut self, text: &str) -> bool {
+        self.rest.strip_prefix(text).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn until(&mut self, close: char) -> Result<&'a str> {
+        let inside;
+        (inside, self.rest) = self.rest.split_once(close).ok_or(format!("a '{close}' is missing"))?;
+        Ok(inside)
+    }
+
+    fn nested(&mut self, parse: fn(&mut Self) -> Result<String>) -> Result<String> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            return Err(format!("it nests more than {MAX_DEPTH} deep"));
+        }
+        let inside = parse(self);
+        self.depth -= 1;
+        inside
+    }
+
+    fn alternatives(&mut self) -> Result<String> {
+        let mut out = String::new();
+        while self.peek().is_some_and(|next| next != ')') {
+            if self.eat("|") {
+                out.push('|');
+            } else if let Some(atom) = self.atom()? {
+                out += &self.quantified(atom)?;
+            }
+        }
+        Ok(out)
+    }
+
+    fn quantified(&mut self, atom: Atom) -> Result<String> {
+        let (Atom::Consuming(text) | Atom::Assertion(text)) = &atom;
+        let Some('*' | '+' | '?' | '{') = self.peek() else { return Ok(text.clone()) };
+        let (least, most) = match self.next()? {
+            '*' => (0, None),
+            '+' => (1, None),
+            '?' => (0, Some(1)),
+            _ => self.bounds().ok_or("a '{' does not start a repetition; write '\\{' for the character")?,
+        };
+        let repeated = format!("{text}{{{least},{}}}", most.map_or(String::new(), |most| most.to_string()));
+        let (lazy, possessive) = if self.eat("?") { (true, false) } else { (false, self.eat("+")) };
+        Ok(match atom {
+            Atom::Assertion(text) if least == 0 => format!("(?:{text}|)"),
+            Atom::Assertion(text) => text,
+            _ if lazy => repeated + "?",
+            _ if possessive => format!("(?>{repeated})"),
+            _ => repeated,
+        })
+    }
+
+    fn bounds(&mut self) -> Option<(u32, Option<u32>)> {
+        let inside = self.until('}').ok()?;
+        let (least, most) = inside.split_once(',').unwrap_or((inside, inside));
+        let (least, most) = (least.parse().ok()?, if most.is_empty() { None } else { Some(most.parse().ok()?) });
+        most.is_none_or(|most| least <= most).then_some((least, most))
+    }
+
+    /// Gives nothing for a group that only sets flags.
+    fn atom(&mut self) -> Result<Option<Atom>> {
+        Ok(Some(match self.next()? {
+            '(' => return self.group(),
+            '[' => Atom::Consuming(self.nested(Self::class).map(|class| self.in_any_case(class))?),
+            '.' if self.flags.dot_all => Atom::Consuming("(?s:.)".into()),
+            '.' => Atom::Consuming(format!("[^{}]", self.line_breaks())),
+            '^' => Atom::Assertion(self.line_start()),
+            '$' => Atom::Assertion(self.line_end(self.flags.multiline)),
+            '\\' => self.escape_outside_class()?,
+            mark @ ('*' | '+' | '?' | '{') => return Err(format!("a '{mark}' has nothing to repeat; write '\\{mark}' for the character")),
+            letter => self.literal(letter.into()),
+        }))
+    }
+
+    fn line_breaks(&self) -> &'static str {
+        if self.flags.unix_lines { r"\n" } else { LINE_BREAKS }
+    }
+
+    fn not_inside_crlf(&self) -> &'static str {
+        if self.flags.unix_lines { "" } else { r"(?!(?<=\r)\n)" }
+    }
+
+    fn line_start(&self) -> String {
+        match self.flags.multiline && self.anchors == Anchors::Exact {
+            true => format!(r"(?:(?<![^{}]){}(?!\z))", self.line_breaks(), self.not_inside_crlf()),
+            false => r"\A".into(),
+        }
+    }
+
+    fn line_end(&self, of_any_line: bool) -> String {
+        let (breaks, whole_break) = (self.line_breaks(), self.not_inside_crlf());
+        match self.anchors {
+            Anchors::OneLine => r"\z".into(),
+            Anchors::Exact if of_any_line => format!("(?:(?![^{breaks}]){whole_break})"),
+            Anchors::Exact if self.flags.unix_lines => r"(?=\n?\z)".into(),
+            Anchors::Exact => format!(r"(?:(?=(?:\r\n|[{breaks}])?\z){whole_break})"),
+        }
+    }
+
+    fn in_any_case(&self, text: String) -> String {
+        if self.flags.ignore_case && self.flags.unicode_case { format!("(?i:{text})") } else { text }
+    }
+
+    fn range(&self, first: u32, last: u32) -> String {
+        if self.flags.ignore_case { classes::range_in_any_case(first, last) } else { classes::range(first, last) }
+    }
+
+    fn literal(&self, code: u32) -> Atom {
+        Atom::Consuming(match char::from_u32(code) {
+            Some(letter) if !self.flags.ignore_case && letter.is_ascii_alphanumeric() => letter.into(),
+            Some(_) if !self.flags.ignore_case => format!(r"\x{{{code:X}}}"),
+            _ => self.in_any_case(format!("[{}]", self.range(code, code))),
+        })
+    }
+
+    fn group(&mut self) -> Result<Option<Atom>> {
+        let outer = self.flags;
+        let look_around = ["?=", "?!", "?<=", "?<!"].into_iter().find(|kind| self.eat(kind));
+        let kind = match look_around {
+            Some(kind) => kind,
+            None if self.eat("?>") => "?>",
+            None if self.eat("?<") => {
+                let name = self.until('>')?;
+                self.groups.push(Some(name.to_owned()));
+                ""
+            }
+            None if self.eat("?") => match self.set_flags()? {
+                ')' => return Ok(None),
+                _ => "?:",
+            },
+            None => {
+                self.groups.push(None);
+                ""
+            }
+        };
+        let inside = self.nested(Self::alternatives)?;
+        self.eat(")").then_some(()).ok_or("a ')' is missing")?;
+        self.flags = outer;
+        let group = format!("({kind}{inside})");
+        Ok(Some(if look_around.is_some() || inside.is_empty() { Atom::Assertion(group) } else { Atom::Consuming(group) }))
+    }
+
+    /// Returns the character that ends the flags.
+    fn set_flags(&mut self) -> Result<char> {
+        let mut on = true;
+        loop {
+            match self.next()? {
+                'i' => self.flags.ignore_case = on,
+                'u' => self.flags.unicode_case = on,
+                'U' => (self.flags.unicode_classes, self.flags.unicode_case) = (on, on),
+                'm' => self.flags.multiline = on,
+                's' => self.flags.dot_all = on,
+                'd' => self.flags.unix_lines = on,
+                'x' => self.flags.comments = on,
+                '-' => on = false,
+                end @ (')' | ':') => return Ok(end),
+                other => return Err(format!("'{other}' is not a flag")),
+            }
+        }
+    }
+
+    fn class(&mut self) -> Result<String> {
+        let mut out = String::from(if self.eat("^") { "[^" } else { "[" });
+        let opening = out.len();
+        loop {
+            match self.peek().ok_or("a ']' is missing")? {
+                ']' if out.len() > opening && self.eat("]") => return Ok(out.trim_end_matches('&').to_owned() + "]"),
+                '[' if self.eat("[") => out += &self.nested(Self::class)?,
+                '&' if self.eat("&&") => out += if out.len() > opening && !out.ends_with('&') { "&&" } else { "" },
+                _ => out += &self.class_item()?,
+            }
+        }
+    }
+
+    fn class_member(&mut self) -> Result<Escape> {
+        match self.next()? {
+            '\\' => self.escape(),
+            letter => Ok(Escape::Letter(letter.into())),
+        }
+    }
+
+    fn class_item(&mut self) -> Result<String> {
+        let first = match self.class_member()? {
+            Escape::Letter(first) => first,
+            Escape::Set(set) => return Ok(set),
+        };
+        if self.rest.starts_with("-]") || self.rest.starts_with("-[") || !self.eat("-") {
+            return Ok(self.range(first, first));
+        }
+        match self.class_member()? {
+            Escape::Letter(last) if first <= last => Ok(self.range(first, last)),
+            _ => Err("a range of characters is out of order".into()),
+        }
+    }
+
+    fn escape_outside_class(&mut self) -> Result<Atom> {
+        if self.rest.starts_with(|next| ('1'..='9').contains(&next)) {
+            let group = self.group_number();
+            return Ok(self.back_reference(group));
+        }
+        if self.eat("k<") {
+            let name = self.until('>')?;
+            let group = self.groups.iter().position(|group| group.as_deref() == Some(name));
+            return Ok(self.back_reference(1 + group.ok_or(format!("no group is named {name}"))?));
+        }
+        Ok(match ["A", "z", "b", "B", "G", "Z", "R"].into_iter().find(|letter| self.eat(letter)) {
+            Some("Z") => Atom::Assertion(self.line_end(false)),
+            Some("R") => Atom::Consuming(r"(?:\r\n|[\n-\r\x85\x{2028}\x{2029}])".into()),
+            Some(letter) => Atom::Assertion(format!(r"\{letter}")),
+            None => match self.escape()? {
+                Escape::Letter(code) => self.literal(code),
+                Escape::Set(set) => Atom::Consuming(set),
+            },
+        })
+    }
+
+    /// Takes one digit, and more while they name a group that has been opened.
+    fn group_number(&mut self) -> usize {
+        let mut group = 0;
+        while let Some(digit) = self.rest.chars().next().and_then(|next| next.to_digit(10))
+            && (group == 0 || group * 10 + digit as usize <= self.groups.len())
+        {
+            (group, self.rest) = (group * 10 + digit as usize, &self.rest[1..]);
+        }
+        group
+    }
+
+    fn back_reference(&self, group: usize) -> Atom {
+        let flag = if self.flags.ignore_case { "i" } else { "" };
+        Atom::Consuming(if group > self.groups.len() { NOTHING.into() } else { format!(r"(?{flag}:\{group})") })
+    }
+
+    fn escape(&mut self) -> Result<Escape> {
+        let letter = self.next()?;
+        let set = |set: &str| Escape::Set(format!("[{}{set}]", if letter.is_ascii_uppercase() { "^" } else { "" }));
+        if let Some(shorthand) = classes::shorthand(letter.to_ascii_lowercase(), self.flags.unicode_classes) {
+            return Ok(set(shorthand));
+        }
+        Ok(Escape::Letter(match letter {
+            'p' | 'P' => {
+                let name = if self.eat("{") { self.until('}')?.to_owned() } else { self.next()?.into() };
+                let named = classes::named(&name, self.flags.unicode_classes);
+                return Ok(set(&named.ok_or(format!("the character property {name} is unknown"))?));
+            }
+            't' => 9,
+            'n' => 10,
+            'r' => 13,
+            'f' => 12,
+            'a' => 7,
+            'e' => 27,
+            'c' => u32::from(self.next()?) ^ 64,
+            '0' => self.code(8, 1, if self.rest.starts_with(['0', '1', '2', '3']) { 3 } else { 2 })?,
+            'x' if self.eat("{") => u32::from_str_radix(self.until('}')?, 16).ok().filter(|code| *code <= 0x10_ffff).ok_or("a \\x{...} is malformed")?,
+            'x' => self.code(16, 2, 2)?,
+            'u' => self.utf16()?,
+            _ if letter.is_ascii_alphanumeric() => return Err(format!("'\\{letter}' is not an escape")),
+            _ => letter.into(),
+        }))
+    }
+
+    fn code(&mut self, radix: u32, least: usize, most: usize) -> Result<u32> {
+        let digits;
+        (digits, self.rest) = self.rest.split_at(self.rest.chars().take(most).take_while(|digit| digit.is_digit(radix)).count());
+        u32::from_str_radix(digits, radix).ok().filter(|_| digits.len() >= least).ok_or("an escape lacks digits".into())
+    }
+
+    fn utf16(&mut self) -> Result<u32> {
+        let (high, rest) = (self.code(16, 4, 4)?, self.rest);
+        if (0xd800..0xdc00).contains(&high)
+            && self.eat(r"\u")
+            && let low @ 0xdc00..0xe000 = self.code(16, 4, 4)?
+        {
+            return Ok(0x1_0000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
+        }
+        self.rest = rest;
+        Ok(high)
+    }
+}
