@@ -17,7 +17,7 @@ impl Formatter {
         let mut time = Civil::from_nanos(zone.to_local(instant));
         let days = time.days();
         if flavor == Flavor::Simple {
-            (time.year, time.month, time.day) = crate::time::hybrid_civil_from_days(days);
+            (time.year, time.month, time.day) = crate::time::civil_from_days(days);
         }
         Self { time, days, zone, seconds: split_second(instant).0 }
     }
@@ -34,7 +34,9 @@ impl Formatter {
                 let value = field.of(&self.time, self.days);
                 out.extend(names(*field, *width).find(|name| name.0 == value).map(|name| name.1));
             }
-            Item::Fraction(digits) => write_padded(out, (self.time.nano / 10u32.pow(9 - *digits as u32)).into(), *digits),
+            Item::Fraction(digits) => {
+                write_padded(out, (self.time.nano / 10u32.pow(9 - *digits as u32)).into(), *digits)
+            }
             Item::Offset(style) => write_offset(out, style, self.zone.offset_at(self.seconds)),
             Item::ZoneId => out.push_str(&self.zone.to_string()),
             Item::ZoneName(width) => out.push_str(&self.zone_name(*width)),
@@ -49,7 +51,9 @@ impl Formatter {
 
     fn zone_name(&self, width: Width) -> String {
         let (short, offset) = (self.zone.abbreviation(self.seconds), self.zone.offset_at(self.seconds));
-        let known = ZONE_NAMES.iter().find(|name| name.offset == offset && (name.short == short || self.zone == name.region.into()));
+        let known = ZONE_NAMES
+            .iter()
+            .find(|name| name.offset == offset && (name.short == short || self.zone == name.region.into()));
         known.map_or(short, |name| if width == Width::Full { name.full } else { name.short }.to_owned())
     }
 }

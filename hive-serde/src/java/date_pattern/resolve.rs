@@ -3,7 +3,7 @@
 use super::fields::week_start;
 use super::parse::Parsed;
 use super::{Field, ResolverStyle};
-use crate::time::{Civil, NANOS_PER_DAY, NANOS_PER_SECOND, checked_days, days_from_civil, days_in_month, hybrid_days_from_civil};
+use crate::time::{Civil, NANOS_PER_DAY, NANOS_PER_SECOND, checked_days, days_from_civil, days_in_month};
 
 const MAX_FIELD: i64 = 999_999_999;
 
@@ -20,7 +20,8 @@ pub fn resolve(parsed: &Parsed, style: ResolverStyle) -> Option<Resolved> {
     let (days, clock) = (fields.date().ok()?, fields.clock().ok()?);
     if let Some(days) = days {
         let date = Civil::from_nanos(i128::from(days) * NANOS_PER_DAY);
-        let checked = [Field::Weekday, Field::LocalWeekday, Field::Quarter, Field::DayOfYear, Field::WeekOfYear, Field::WeekYear];
+        let checked =
+            [Field::Weekday, Field::LocalWeekday, Field::Quarter, Field::DayOfYear, Field::WeekOfYear, Field::WeekYear];
         let disagrees = |field: Field| parsed.get(field).is_some_and(|value| value != field.of(&date, days));
         if style != ResolverStyle::Lenient && checked.into_iter().any(disagrees) {
             return None;
@@ -32,7 +33,11 @@ pub fn resolve(parsed: &Parsed, style: ResolverStyle) -> Option<Resolved> {
 /// The date, with what is missing taken from 1970-01-01.
 pub fn partial_date(parsed: &Parsed) -> Option<i64> {
     let part = |field| u32::try_from(parsed.get(field).unwrap_or(1)).ok();
-    checked_days(parsed.get(Field::Year).or(parsed.get(Field::YearOfEra)).unwrap_or(1970), part(Field::Month)?, part(Field::Day)?)
+    checked_days(
+        parsed.get(Field::Year).or(parsed.get(Field::YearOfEra)).unwrap_or(1970),
+        part(Field::Month)?,
+        part(Field::Day)?,
+    )
 }
 
 struct OutOfRange;
@@ -58,8 +63,11 @@ impl Fields<'_> {
     }
 
     fn date(&self) -> Result<Option<i64>, OutOfRange> {
-        let weekday = self.parsed.get(Field::Weekday).map(|weekday| weekday % 7 + 1).or(self.get(Field::LocalWeekday, 1, 7)?);
-        if let (Some(year), Some(month), Some(day)) = (self.year()?, self.get(Field::Month, 1, 12)?, self.get(Field::Day, 1, 31)?) {
+        let weekday =
+            self.parsed.get(Field::Weekday).map(|weekday| weekday % 7 + 1).or(self.get(Field::LocalWeekday, 1, 7)?);
+        if let (Some(year), Some(month), Some(day)) =
+            (self.year()?, self.get(Field::Month, 1, 12)?, self.get(Field::Day, 1, 31)?)
+        {
             let (year, month) = carry_months(year, month);
             let length = i64::from(days_in_month(year, month));
             return match self.style {
@@ -72,14 +80,17 @@ impl Fields<'_> {
             return Ok(Some(days_from_civil(year, 1, 1) + day - 1));
         }
         Ok(match (self.get(Field::WeekYear, -MAX_FIELD, MAX_FIELD)?, self.get(Field::WeekOfYear, 1, 53)?, weekday) {
-            (Some(year), Some(week), Some(weekday)) => Some(week_start(days_from_civil(year, 1, 1)) + (week - 1) * 7 + weekday - 1),
+            (Some(year), Some(week), Some(weekday)) => {
+                Some(week_start(days_from_civil(year, 1, 1)) + (week - 1) * 7 + weekday - 1)
+            }
             _ => None,
         })
     }
 
     fn hour(&self) -> Result<Option<i64>, OutOfRange> {
         let slack = i64::from(self.style == ResolverStyle::Smart);
-        let wrapped = |field, most| Ok(self.get(field, 1 - slack, most)?.map(|hour| if hour == most { 0 } else { hour }));
+        let wrapped =
+            |field, most| Ok(self.get(field, 1 - slack, most)?.map(|hour| if hour == most { 0 } else { hour }));
         let of_half_day = self.get(Field::Hour0To11, 0, 11)?.or(wrapped(Field::Hour1To12, 12)?);
         let of_day = self.get(Field::Hour, 0, 23 + slack)?.or(wrapped(Field::Hour1To24, 24)?);
         match (of_day, self.parsed.get(Field::AmPm)) {
@@ -93,13 +104,22 @@ impl Fields<'_> {
         if let Some(nanos) = self.get(Field::NanoOfDay, 0, NANOS_PER_DAY as i64 - 1)?.or(millis) {
             return Ok(Some(nanos.into()));
         }
-        let parts = [self.hour()?, self.get(Field::Minute, 0, 59)?, self.get(Field::Second, 0, 59)?, self.get(Field::Nano, 0, MAX_FIELD)?];
+        let parts = [
+            self.hour()?,
+            self.get(Field::Minute, 0, 59)?,
+            self.get(Field::Second, 0, 59)?,
+            self.get(Field::Nano, 0, MAX_FIELD)?,
+        ];
         if parts[0].is_none() || !parts.is_sorted_by_key(Option::is_none) {
             return Ok(None);
         }
         let clock = clock(parts.map(|part| part.unwrap_or(0)));
         if clock > NANOS_PER_DAY && self.style != ResolverStyle::Lenient { Err(OutOfRange) } else { Ok(Some(clock)) }
     }
+}
+
+fn hybrid_days_from_civil(year: i64, month: u32, day: i64) -> i64 {
+    days_from_civil(year, month, 1) + day - 1
 }
 
 fn carry_months(year: i64, month: i64) -> (i64, u32) {
@@ -116,8 +136,12 @@ pub fn on_calendar(parsed: &Parsed) -> Option<i128> {
     let year = parsed.get(Field::WeekYear).unwrap_or(get(Field::YearOfEra, 1970));
     let year = if get(Field::Era, 1) == 0 { 1 - year } else { year };
     let (month_year, month) = carry_months(year, get(Field::Month, 1));
-    let days = if parsed.get(Field::WeekYear).is_some() || parsed.get(Field::Day).is_none() && parsed.get(Field::WeekOfYear).is_some() {
-        week_start(hybrid_days_from_civil(year, 1, 1)) + (get(Field::WeekOfYear, 1) - 1) * 7 + get(Field::Weekday, 7).rem_euclid(7)
+    let days = if parsed.get(Field::WeekYear).is_some()
+        || parsed.get(Field::Day).is_none() && parsed.get(Field::WeekOfYear).is_some()
+    {
+        week_start(hybrid_days_from_civil(year, 1, 1))
+            + (get(Field::WeekOfYear, 1) - 1) * 7
+            + get(Field::Weekday, 7).rem_euclid(7)
     } else if let Some(day) = parsed.get(Field::DayOfYear) {
         hybrid_days_from_civil(year, 1, day)
     } else {
