@@ -4,7 +4,9 @@ pub mod ast;
 mod error;
 mod lexer;
 pub mod limits;
+pub mod nodes;
 mod parser;
+pub mod resolver;
 mod split;
 
 pub use error::{Error, Result, nearest};

@@ -1,0 +1,8 @@
+//! Statements that write rows.
+
+mod change;
+mod insert;
+mod merge;
+mod partition;
+mod share;
+mod target;
