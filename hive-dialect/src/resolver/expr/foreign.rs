@@ -2,46 +2,38 @@
 
 use std::sync::Arc;
 
-use arrow::datatypes::{DataType, Field, TimeUnit};
-use datafusion::common::{DFSchema, ScalarValue};
+use arrow::datatypes::{DataType, Field};
+use datafusion::common::{DFSchema, DataFusionError, ScalarValue};
 use datafusion::logical_expr::expr::{AggregateFunction, NullTreatment, WindowFunction};
 use datafusion::logical_expr::type_coercion::functions::fields_with_udf;
-use datafusion::logical_expr::{Expr, ExprSchemable, SortExpr, WindowFunctionDefinition, cast, lit};
+use datafusion::logical_expr::{
+    ColumnarValue, Expr, ExprSchemable, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, SortExpr, Volatility,
+    WindowFunctionDefinition, cast, lit,
+};
 use hive_functions::{Modifiers, Over, TypedExpr};
 use hive_serde::HiveType;
+use hive_serde::interop::{Export, TimestampUnit, to_hive};
+use hive_serde::time::Zone;
 
 use crate::resolver::UserFunction;
 use crate::{Error, Result};
+
+const EXPORT: Export = Export { timestamps: TimestampUnit::Micros, time_zone: Zone::UTC };
 
 /// Converts `expr`, whose type is `from`, to the Arrow type that carries `to`.
 pub(in crate::resolver) fn import(expr: Expr, from: &DataType, to: &HiveType) -> TypedExpr {
     let converted = match from {
         _ if *from == to.arrow() => expr,
-        DataType::Timestamp(unit, _) => {
-            let digits = match unit {
-                TimeUnit::Second => 0,
-                TimeUnit::Millisecond => 3,
-                TimeUnit::Microsecond => 6,
-                TimeUnit::Nanosecond => 9,
-            };
-            let ticks = cast(cast(expr, DataType::Int64), DataType::Decimal128(19, 0));
-            cast(ticks * lit(ScalarValue::Decimal128(Some(1), 10, digits)), to.arrow())
-        }
-        _ => cast(expr, to.arrow()),
+        // The optimizer sees through a cast, so a filter on such a column still reaches its table.
+        _ if from.is_string() || from.is_numeric() => cast(expr, to.arrow()),
+        _ => Conversion::apply(expr, to, false),
     };
     TypedExpr::new(converted, to.clone())
 }
 
-/// Timestamps become Arrow's, in microseconds.
 fn export(value: TypedExpr) -> (Expr, DataType) {
-    let zone = match value.ty {
-        HiveType::Timestamp => None,
-        HiveType::TimestampLocalTz => Some("UTC".into()),
-        _ => return (value.expr, value.ty.arrow()),
-    };
-    let micros = cast(value.expr, DataType::Decimal128(22, 9)) * lit(ScalarValue::Decimal128(Some(1_000_000), 7, 0));
-    let ty = DataType::Timestamp(TimeUnit::Microsecond, zone);
-    (cast(cast(micros, DataType::Int64), ty.clone()), ty)
+    let ty = EXPORT.data_type(&value.ty);
+    (if ty == value.ty.arrow() { value.expr } else { Conversion::apply(value.expr, &value.ty, true) }, ty)
 }
 
 pub(super) fn call(
@@ -96,4 +88,39 @@ fn applied(function: &UserFunction, args: Vec<Expr>, modifiers: &Modifiers, over
     (params.partition_by, params.order_by, params.window_frame) = (over.partition_by, over.order_by, over.frame);
     (params.distinct, params.null_treatment) = (modifiers.distinct, nulls);
     Ok(call.into())
+}
+
+/// Between the Arrow type that carries `ty` and one that other programs use for it.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Conversion {
+    ty: HiveType,
+    outwards: bool,
+    signature: Signature,
+}
+
+impl Conversion {
+    fn apply(expr: Expr, ty: &HiveType, outwards: bool) -> Expr {
+        let signature = Signature::any(1, Volatility::Immutable);
+        ScalarUDF::from(Self { ty: ty.clone(), outwards, signature }).call(vec![expr])
+    }
+}
+
+impl ScalarUDFImpl for Conversion {
+    fn name(&self) -> &str {
+        if self.outwards { "from_hive" } else { "to_hive" }
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn return_type(&self, _: &[DataType]) -> datafusion::common::Result<DataType> {
+        Ok(if self.outwards { EXPORT.data_type(&self.ty) } else { self.ty.arrow() })
+    }
+
+    fn invoke_with_args(&self, call: ScalarFunctionArgs) -> datafusion::common::Result<ColumnarValue> {
+        let array = call.args[0].to_array(call.number_rows)?;
+        let converted = if self.outwards { EXPORT.array(&array, &self.ty) } else { to_hive(&array, &self.ty) };
+        converted.map(ColumnarValue::Array).map_err(|error| DataFusionError::External(Box::new(error)))
+    }
 }

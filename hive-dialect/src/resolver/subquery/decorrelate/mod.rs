@@ -11,18 +11,21 @@
 //! second run of the outer plan. Above that join the domain's columns stand in for the outer ones, and the only
 //! condition left is that the two are equal. (Neumann and Kemper, "Unnesting Arbitrary Queries".)
 
+mod domain;
+mod joins;
+
 use std::sync::Arc;
 
 use datafusion::common::Column;
-use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::functions_window::expr_fn::row_number;
 use datafusion::logical_expr::utils::split_conjunction;
 use datafusion::logical_expr::{
-    Aggregate, BinaryExpr, Expr, ExprFunctionExt, FetchType, Join, JoinType, Limit, LogicalPlan, Operator, SkipType,
-    WindowFrame, binary_expr, lit,
+    Aggregate, BinaryExpr, Expr, ExprFunctionExt, FetchType, Limit, LogicalPlan, Operator, SkipType, WindowFrame,
+    binary_expr, lit,
 };
 use itertools::Itertools;
 
+use self::domain::same_values;
 use super::outer_columns;
 use crate::nodes::{Generate, Shuffle, plan_of};
 use crate::resolver::{Resolver, plan};
@@ -190,71 +193,6 @@ impl<'a> Decorrelator<'a> {
         self.filtered(numbered, vec![Expr::Column(id).between(lit(skip as u64 + 1), lit((skip + fetch) as u64))])
     }
 
-    fn joined(&self, join: &Join) -> Result<Flat> {
-        let (left, right) = (self.flatten(&join.left)?, self.flatten(&join.right)?);
-        let on = split(join.filter.as_ref());
-        let is_free = |side: &Flat| matches!(&side.link, Link::Conditions(conditions) if conditions.is_empty());
-        let is_local = !on.iter().any(|condition| self.reads_outer(condition));
-        match (join.join_type, left, right) {
-            (
-                JoinType::Inner,
-                Flat { plan: left, link: Link::Conditions(a) },
-                Flat { plan: right, link: Link::Conditions(b) },
-            ) => {
-                let (pulled, local): (Vec<_>, Vec<_>) = on.into_iter().partition(|c| self.reads_outer(c));
-                Ok(Flat {
-                    plan: self.rejoin(join, left, right, local)?,
-                    link: Link::Conditions([a, b, pulled].concat()),
-                })
-            }
-            (kind, left, right) if is_local && is_free(&right) && !matches!(kind, JoinType::Right | JoinType::Full) => {
-                Ok(Flat { plan: self.rejoin(join, left.plan, right.plan, on)?, link: left.link })
-            }
-            (JoinType::Full, left, right) => self.fully_joined(join, left, right, on),
-            // The side whose rows are all kept supplies the domain.
-            (JoinType::Right, left, right) => {
-                let (right, domain) = self.bound(right)?;
-                let on = [self.substitute_all(on, &domain)?, self.against(left.link, &domain)?].concat();
-                Ok(Flat { plan: self.rejoin(join, left.plan, right, on)?, link: Link::Domain(domain) })
-            }
-            (_, left, right) => {
-                let (left, domain) = self.bound(left)?;
-                let on = [self.substitute_all(on, &domain)?, self.against(right.link, &domain)?].concat();
-                Ok(Flat { plan: self.rejoin(join, left, right.plan, on)?, link: Link::Domain(domain) })
-            }
-        }
-    }
-
-    fn fully_joined(&self, join: &Join, left: Flat, right: Flat, on: Vec<Expr>) -> Result<Flat> {
-        let ((left, ours), (right, theirs)) = (self.bound(left)?, self.bound(right)?);
-        let on = [self.substitute_all(on, &ours)?, same_values(&ours, &theirs)].concat();
-        let domain = self.new_ids();
-        let either = |((ours, theirs), id): ((Column, Column), &Column)| {
-            plan::aliased(datafusion::functions::expr_fn::coalesce(vec![Expr::Column(ours), Expr::Column(theirs)]), id)
-        };
-        let exprs = ours.into_iter().zip(theirs).zip(&domain).map(either).collect();
-        Ok(Flat { plan: plan::extend(self.rejoin(join, left, right, on)?, exprs)?, link: Link::Domain(domain) })
-    }
-
-    fn rejoin(&self, join: &Join, left: LogicalPlan, right: LogicalPlan, on: Vec<Expr>) -> Result<LogicalPlan> {
-        match join.schema.columns().last() {
-            Some(mark) if join.join_type == JoinType::LeftMark => self.resolver.mark_join(left, right, on, mark),
-            _ => plan::join(left, right, join.join_type, on),
-        }
-    }
-
-    fn united(&self, inputs: &[Arc<LogicalPlan>], ids: Vec<Column>) -> Result<Flat> {
-        let domain = self.new_ids();
-        let mut branches = Vec::new();
-        for input in inputs {
-            let (branch, own_domain) = self.bound(self.flatten(input)?)?;
-            let fields = input.schema().columns().into_iter().chain(own_domain).map(Expr::Column);
-            let exprs = fields.zip(ids.iter().chain(&domain)).map(|(field, id)| plan::aliased(field, id));
-            branches.push(plan::project(branch, exprs.collect())?);
-        }
-        Ok(Flat { plan: plan::union(branches)?, link: Link::Domain(domain) })
-    }
-
     /// Makes `input` hold the outer columns, if `exprs` read them.
     fn supplying(&self, input: Flat, exprs: Vec<Expr>) -> Result<(Flat, Vec<Expr>)> {
         if !exprs.iter().any(|expr| self.reads_outer(expr)) {
@@ -301,71 +239,8 @@ impl<'a> Decorrelator<'a> {
         let (inner, outer) = ways.find(|(inner, outer)| !self.reads_outer(inner) && !outer.any_column_refs())?;
         Some((Expr::clone(inner), *op, Expr::clone(outer)))
     }
-
-    /// Joins `input` to the domain, unless it holds it already.
-    fn bound(&self, input: Flat) -> Result<(LogicalPlan, Vec<Column>)> {
-        if let Link::Domain(domain) = input.link {
-            return Ok((input.plan, domain));
-        }
-        let (domain_plan, domain) = self.domain()?;
-        Ok((plan::join(domain_plan, input.plan, JoinType::Inner, self.against(input.link, &domain)?)?, domain))
-    }
-
-    fn domain(&self) -> Result<(LogicalPlan, Vec<Column>)> {
-        let mut size = 0;
-        self.outer.exists(|_| {
-            size += 1;
-            Ok(false)
-        })?;
-        self.resolver.count_expansions(size)?;
-        let ids = self.new_ids();
-        let exprs = self.columns.iter().zip(&ids).map(|(column, id)| plan::aliased(Expr::Column(column.clone()), id));
-        Ok((plan::distinct(plan::project(self.outer.clone(), exprs.collect())?)?, ids))
-    }
-
-    fn new_ids(&self) -> Vec<Column> {
-        self.columns.iter().map(|_| self.resolver.new_column("outer")).collect()
-    }
-
-    /// The conditions of `link`, with `domain` in the place of the outer columns.
-    fn against(&self, link: Link, domain: &[Column]) -> Result<Vec<Expr>> {
-        match link {
-            Link::Conditions(conditions) => self.substitute_all(conditions, domain),
-            Link::Domain(other) => Ok(same_values(domain, &other)),
-        }
-    }
-
-    fn position(&self, expr: &Expr) -> Option<usize> {
-        let Expr::OuterReferenceColumn(_, id) = expr else { return None };
-        self.columns.iter().position(|column| column == id)
-    }
-
-    fn reads_outer(&self, expr: &Expr) -> bool {
-        expr.exists(|part| Ok(self.position(part).is_some())).unwrap_or(false)
-    }
-
-    fn substitute(&self, expr: Expr, columns: &[Column]) -> Result<Expr> {
-        let replaced = expr.transform(|part| {
-            Ok(match self.position(&part) {
-                Some(position) => Transformed::yes(Expr::Column(columns[position].clone())),
-                None => Transformed::no(part),
-            })
-        });
-        Ok(replaced?.data)
-    }
-
-    fn substitute_all(&self, exprs: Vec<Expr>, columns: &[Column]) -> Result<Vec<Expr>> {
-        exprs.into_iter().map(|expr| self.substitute(expr, columns)).collect()
-    }
 }
 
 fn split(condition: Option<&Expr>) -> Vec<Expr> {
     condition.into_iter().flat_map(split_conjunction).cloned().collect()
-}
-
-fn same_values(left: &[Column], right: &[Column]) -> Vec<Expr> {
-    let same = |(left, right): (&Column, &Column)| {
-        binary_expr(Expr::Column(left.clone()), Operator::IsNotDistinctFrom, Expr::Column(right.clone()))
-    };
-    left.iter().zip(right).map(same).collect()
 }
