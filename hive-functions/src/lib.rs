@@ -9,6 +9,7 @@ mod cast;
 pub mod common_type;
 mod conditional;
 mod context;
+mod generators;
 mod math;
 mod operator;
 mod table;

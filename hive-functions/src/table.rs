@@ -16,9 +16,9 @@ pub const SECTIONS: &[(&str, &[&[Function]])] = &[
     // Scalar functions of text, time and collections.
     ("Strings", &[]),
     // Functions of many rows.
-    ("Aggregates", &[]),
-    ("Window functions", &[]),
-    ("Table functions", &[]),
+    ("Aggregates", aggregate::GROUPS),
+    ("Window functions", window::GROUPS),
+    ("Table functions", &[generators::FUNCTIONS]),
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

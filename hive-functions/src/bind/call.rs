@@ -66,6 +66,10 @@ impl<'a> Call<'a> {
         Error::invalid(format!("{}: {message}", self.function.name))
     }
 
+    pub fn window(&self) -> Result<&'a Over> {
+        self.over.ok_or_else(|| self.error("it needs an OVER clause"))
+    }
+
     pub fn wrong_count(&self) -> Error {
         let (name, signature) = (self.function.name, self.function.signature);
         Error::invalid(format!("wrong number of arguments for {name}: {} given, for {signature}", self.args.len()))

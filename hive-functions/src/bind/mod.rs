@@ -20,12 +20,12 @@ mod zip;
 use std::sync::Arc;
 
 use datafusion::error::DataFusionError;
-use datafusion::logical_expr::{Expr, SortExpr, WindowFrame};
+use datafusion::logical_expr::expr::{WindowFunction, WindowFunctionParams};
+use datafusion::logical_expr::{Expr, SortExpr, WindowFrame, WindowFunctionDefinition};
 use hive_serde::{Error, Result};
 
 pub(crate) use call::Call;
 pub(crate) use kernel::{Identity, Input, Inputs, folded};
-pub(crate) use output::retyped;
 pub(crate) use param::*;
 pub(crate) use zip::zip_numbers;
 
@@ -52,6 +52,21 @@ pub struct Over {
     pub partition_by: Vec<Expr>,
     pub order_by: Vec<SortExpr>,
     pub frame: WindowFrame,
+}
+
+impl Over {
+    pub(crate) fn apply(
+        &self,
+        function: impl Into<WindowFunctionDefinition>,
+        args: Vec<Expr>,
+        adjust: impl FnOnce(&mut WindowFunctionParams),
+    ) -> Expr {
+        let mut call = WindowFunction::new(function, args);
+        let Self { partition_by, order_by, frame: window_frame } = self.clone();
+        call.params = WindowFunctionParams { partition_by, order_by, window_frame, ..call.params };
+        adjust(&mut call.params);
+        call.into()
+    }
 }
 
 /// Binds an operator or scalar function by name.
@@ -83,7 +98,7 @@ impl Function {
         over: &Over,
         context: &Arc<CallContext>,
     ) -> Result<TypedExpr> {
-        crate::window::bind(Call::new(self, args, context).with_modifiers(modifiers).with_window(over))
+        crate::aggregate::bind(Call::new(self, args, context).with_modifiers(modifiers).with_window(over))
     }
 
     /// Gives an `array<struct<columns>>` with an element for each row that is made. NULL makes none.

@@ -178,9 +178,11 @@ impl<P: Param> Param for Optional<P> {
 
 /// Text that is costly to prepare, such as a pattern. A constant is prepared once, and a column whenever it changes.
 pub(crate) struct Prepared<T> {
-    prepare: Box<dyn Fn(&str) -> Result<T> + Send + Sync>,
+    prepare: Box<Prepare<T>>,
     constant: Option<T>,
 }
+
+type Prepare<T> = dyn Fn(&str) -> Result<T> + Send + Sync;
 
 impl<T> Prepared<T> {
     pub fn by(prepare: impl Fn(&str) -> Result<T> + Send + Sync + 'static) -> Self {

@@ -1,5 +1,6 @@
-use hive_serde::{Error, Result};
+//! Window functions.
 
-pub(crate) fn bind(call: crate::bind::Call) -> Result<crate::TypedExpr> {
-    Err(Error::Unsupported(call.function.name.to_owned()))
-}
+mod ranks;
+mod values;
+
+pub(crate) const GROUPS: &[&[crate::Function]] = &[ranks::FUNCTIONS, values::FUNCTIONS];
