@@ -72,6 +72,11 @@ impl Function {
         Self::new(Kind::Table, name, class, binder)
     }
 
+    /// Names the kernels of a construct that has no row, such as CAST.
+    pub(crate) const fn syntax(name: &'static str) -> Self {
+        Self::scalar(name, "", |call| Err(call.wrong_count()))
+    }
+
     pub(crate) const fn also(self, aliases: &'static [&'static str]) -> Self {
         Self { aliases, ..self }
     }

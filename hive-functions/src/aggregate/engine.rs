@@ -38,7 +38,7 @@ pub(crate) trait Engine: Debug + Send + Sync + 'static {
 
 /// Runs `engine` over the group, or over the call's window.
 pub(crate) fn aggregate(call: &Call, inputs: Vec<TypedExpr>, ty: HiveType, engine: impl Engine) -> TypedExpr {
-    let identity = call.identity(&inputs, &ty);
+    let identity = call.identity(&inputs, ty.arrow());
     let function =
         Bound { identity, signature: Signature::user_defined(Volatility::Immutable), engine: Arc::new(engine) };
     let args = inputs.into_iter().map(|input| input.expr).collect();
@@ -73,7 +73,7 @@ impl AggregateUDFImpl for Bound {
     }
 
     fn return_type(&self, _: &[DataType]) -> Result<DataType> {
-        Ok(self.identity.returns.arrow())
+        Ok(self.identity.returns.clone())
     }
 
     fn state_fields(&self, args: StateFieldsArgs) -> Result<Vec<FieldRef>> {

@@ -5,6 +5,8 @@ use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BinaryBuilder, StringViewBuilder};
+use arrow::datatypes::DataType;
+use datafusion::logical_expr::Expr;
 use hive_serde::{Error, HiveType, Result};
 
 use super::kernel::{Identity, Inputs, Kernel};
@@ -120,10 +122,10 @@ impl<'a> Call<'a> {
         crate::call(name, args, self.context)
     }
 
-    pub fn identity(&self, inputs: &[TypedExpr], ty: &HiveType) -> Identity {
+    pub fn identity(&self, inputs: &[TypedExpr], returns: DataType) -> Identity {
         let name = self.function.name;
         let label = self.step.as_ref().map_or(name.to_owned(), |step| format!("{name}_{step}"));
-        Identity::new(label, self.args, inputs, ty, self.context)
+        Identity::new(label, self.args, inputs, returns, self.context)
     }
 
     /// A function of whole arrays. `body` returns as many rows as it is given, of exactly the type `ty.arrow()`.
@@ -133,7 +135,19 @@ impl<'a> Call<'a> {
         ty: HiveType,
         body: impl Fn(&Inputs) -> Result<ArrayRef> + Send + Sync + 'static,
     ) -> Result<TypedExpr> {
-        Ok(Kernel::new(self.identity(&inputs, &ty), self.volatile, Box::new(body)).apply(inputs))
+        let kernel = Kernel::new(self.identity(&inputs, ty.arrow()), self.volatile, Box::new(body));
+        Ok(TypedExpr::new(kernel.apply(inputs), ty))
+    }
+
+    /// A kernel whose result has an Arrow type that carries no Hive type.
+    pub fn arrow_kernel(
+        &self,
+        input: TypedExpr,
+        data_type: DataType,
+        body: impl Fn(&Inputs) -> Result<ArrayRef> + Send + Sync + 'static,
+    ) -> Expr {
+        let inputs = vec![input];
+        Kernel::new(self.identity(&inputs, data_type), false, Box::new(body)).apply(inputs)
     }
 
     /// A function that returns one value for each row.

@@ -78,7 +78,7 @@ impl Inputs {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Identity {
     pub name: String,
-    pub returns: HiveType,
+    pub returns: DataType,
     arguments: Vec<(HiveType, Option<ScalarValue>)>,
     context: Arc<CallContext>,
 }
@@ -88,7 +88,7 @@ impl Identity {
         label: String,
         args: &[TypedExpr],
         inputs: &[TypedExpr],
-        returns: &HiveType,
+        returns: DataType,
         context: &Arc<CallContext>,
     ) -> Self {
         let hidden = |(index, arg): (usize, &TypedExpr)| {
@@ -104,7 +104,7 @@ impl Identity {
         let hidden = args.iter().enumerate().filter_map(hidden).join(",");
         Self {
             name: if hidden.is_empty() { label } else { format!("{label}[{hidden}]") },
-            returns: returns.clone(),
+            returns,
             arguments: args.iter().map(|arg| (arg.ty.clone(), arg.as_constant().cloned())).collect(),
             context: Arc::clone(context),
         }
@@ -136,19 +136,18 @@ impl Kernel {
     }
 
     /// The call, or its value if the inputs are constants. A call that fails is left for the rows that reach it.
-    pub fn apply(mut self, inputs: Vec<TypedExpr>) -> TypedExpr {
-        let ty = self.identity.returns.clone();
+    pub fn apply(mut self, inputs: Vec<TypedExpr>) -> Expr {
         let constants = inputs.iter().map(|input| input.as_constant().cloned().map(ColumnarValue::Scalar));
         if self.signature.volatility != Volatility::Volatile
             && let Some(constants) = constants.collect::<Option<Vec<_>>>()
             && let Ok(ColumnarValue::Scalar(value)) = self.run(constants, 1)
         {
-            return TypedExpr::constant(value, ty);
+            return Expr::Literal(value, None);
         }
         if inputs.is_empty() {
             self.signature.type_signature = TypeSignature::Nullary;
         }
-        TypedExpr::new(ScalarUDF::from(self).call(inputs.into_iter().map(|input| input.expr).collect()), ty)
+        ScalarUDF::from(self).call(inputs.into_iter().map(|input| input.expr).collect())
     }
 
     fn run(&self, args: Vec<ColumnarValue>, rows: usize) -> DataFusionResult<ColumnarValue> {
@@ -157,7 +156,7 @@ impl Kernel {
         let input = |arg: ColumnarValue| Ok(Input { is_constant: is_constant(&arg), array: arg.into_array(1)? });
         let inputs = args.into_iter().map(input).collect::<DataFusionResult<_>>()?;
         let result = (self.body)(&Inputs { inputs, rows: if one_value { 1 } else { rows } }).map_err(to_datafusion)?;
-        debug_assert_eq!(result.data_type(), &self.identity.returns.arrow(), "{}", self.identity.name);
+        debug_assert_eq!(result.data_type(), &self.identity.returns, "{}", self.identity.name);
         match one_value {
             true => ScalarValue::try_from_array(&result, 0).map(ColumnarValue::Scalar),
             false => Ok(ColumnarValue::Array(result)),
@@ -179,7 +178,7 @@ impl ScalarUDFImpl for Kernel {
     }
 
     fn return_type(&self, _: &[DataType]) -> DataFusionResult<DataType> {
-        Ok(self.identity.returns.arrow())
+        Ok(self.identity.returns.clone())
     }
 
     fn invoke_with_args(&self, args: ScalarFunctionArgs) -> DataFusionResult<ColumnarValue> {

@@ -17,8 +17,7 @@ pub(crate) use numbers::decimal_to_double;
 
 pub(crate) const STRICT_TIMESTAMPS: &str = "hive.strict.timestamp.conversion";
 
-/// Gives cast kernels their name. CAST is syntax, so the table has no such row.
-static CAST: Function = Function::scalar("cast", "", |call| Err(call.wrong_count()));
+static CAST: Function = Function::syntax("cast");
 
 /// `CAST(value AS to)`.
 pub fn cast(value: TypedExpr, to: &HiveType, context: &Arc<CallContext>) -> Result<TypedExpr> {

@@ -67,10 +67,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::scalar("tanh", "UDFTanh", |call| total(call, libm::tanh))
         .doc("tanh(x)", "The hyperbolic tangent.")
         .example("tanh(1)", "0.7615941559557649"),
-    Function::scalar("degrees", "UDFDegrees", |call| total(call, f64::to_degrees))
+    Function::scalar("degrees", "UDFDegrees", |call| total(call, |x| x * 180.0 / PI))
         .doc("degrees(x)", "Converts radians to degrees.")
         .example("degrees(pi())", "180.0"),
-    Function::scalar("radians", "UDFRadians", |call| total(call, f64::to_radians))
+    Function::scalar("radians", "UDFRadians", |call| total(call, |x| x / 180.0 * PI))
         .doc("radians(x)", "Converts degrees to radians.")
         .example("radians(90)", "1.5707963267948966"),
 ];

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use crate::bind::Call;
 use crate::{CallContext, Function, TypedExpr};
 
-static FIELD: Function = Function::scalar("field", "", |call| Err(call.wrong_count()));
+static FIELD: Function = Function::syntax("field");
 
 /// A field of a struct, or the array of that field from an array of structs.
 pub fn field(value: TypedExpr, name: &str, context: &Arc<CallContext>) -> Result<TypedExpr> {

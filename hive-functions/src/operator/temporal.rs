@@ -13,7 +13,7 @@ use crate::{CallContext, Function, TypedExpr};
 const MONTHS: Primitive<Int32Type> = Primitive::of(HiveType::IntervalYearMonth);
 const DURATION: Primitive<Decimal128Type> = Primitive::of(HiveType::IntervalDayTime);
 
-static INTERVAL: Function = Function::scalar("interval", "", |call| Err(call.wrong_count()));
+static INTERVAL: Function = Function::syntax("interval");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum IntervalUnit {
