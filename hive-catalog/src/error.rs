@@ -35,6 +35,8 @@ pub enum Error {
     LockTimeout(String),
     #[error("the statement was cancelled")]
     Cancelled,
+    #[error("transaction {0} was aborted")]
+    Aborted(i64),
     #[error("cannot {action}: {source}")]
     Io { action: String, source: io::Error },
     #[error("the metastore failed: {0}")]

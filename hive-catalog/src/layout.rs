@@ -49,6 +49,17 @@ pub fn parse_partition_name(name: &str) -> Option<Vec<(String, String)>> {
     name.split('/').map(|part| part.split_once('=').map(|(key, value)| (unescape(key), unescape(value)))).collect()
 }
 
+/// The values in a name that [`partition_name`] made.
+pub(crate) fn partition_values(name: &str) -> Vec<String> {
+    parse_partition_name(name).into_iter().flatten().map(|(_, value)| value).collect()
+}
+
+/// The directory name of a table, or of a database before its `.db`. No name can lead out of its parent.
+pub(crate) fn directory_name(name: &str) -> String {
+    let encode = |c: char| if c.is_alphanumeric() || c == '_' { c.to_string() } else { format!("-{}-", c as u32) };
+    name.chars().map(encode).collect()
+}
+
 /// The bucket that a data file's name claims: `000003_0`, `000003_0_copy_1.gz` and `bucket_00003_0` all claim 3.
 pub fn bucket_of(file_name: &str) -> Option<u32> {
     let digits = match file_name.strip_prefix("bucket_") {

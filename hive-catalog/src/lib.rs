@@ -1,12 +1,30 @@
 //! Hive's metastore, warehouse layout and transactions, and its tables as DataFusion sees them.
 
+pub mod acid;
+mod commit;
+mod dfs;
 mod error;
 pub mod layout;
 mod location;
+mod locks;
 mod manifest;
+mod metastore;
 mod model;
+mod options;
+mod session;
+mod storage;
+mod transaction;
+mod warehouse;
 
+pub use dfs::Dfs;
 pub use error::{Error, ObjectKind, Result};
 pub use location::Location;
+pub use locks::LockRecord;
 pub use manifest::{Destination, FileName, Manifest, StagedFile, StagedWrite, WriteId, WriteMode, WriteTarget};
+pub use metastore::{CompactionRecord, TransactionRecord};
 pub use model::*;
+pub use options::{TransactionOptions, WaitListener};
+pub use session::WarehouseSession;
+pub use storage::{DataFile, FileStatus};
+pub use transaction::{CommitExtras, StatisticsUpdate, Transaction};
+pub use warehouse::Warehouse;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Location, Table};
+use crate::{Location, Result, Table};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Destination {
@@ -14,6 +14,22 @@ pub enum Destination {
     /// A table that the same commit creates. All its partitions are dynamic.
     NewTable(Box<Table>),
     Directory(Location),
+}
+
+impl Destination {
+    pub fn table(&self) -> Option<&Table> {
+        match self {
+            Self::Table { table, .. } | Self::NewTable(table) => Some(table),
+            Self::Directory(_) => None,
+        }
+    }
+
+    pub fn directory(&self) -> Result<&Location> {
+        match self {
+            Self::Table { table, .. } | Self::NewTable(table) => table.directory(),
+            Self::Directory(directory) => Ok(directory),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,8 +1,9 @@
 //! Partitions, and the filters by which a metastore finds them.
 
-use std::ops::Bound;
+use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
+use chrono::NaiveDate;
 use hive_serde::Properties;
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +52,24 @@ impl PartitionFilter {
         });
         Self(tests.collect())
     }
+
+    pub fn accepts(&self, values: &[String]) -> bool {
+        self.0.iter().all(|test| values.get(test.key).is_some_and(|value| test.ranges.accepts(value)))
+    }
+
+    /// The values of the leading keys that every accepted partition has.
+    pub(crate) fn prefix(&self) -> Vec<String> {
+        let only_value = |key| {
+            self.0.iter().filter(|test| test.key == key).find_map(|test| match &test.ranges {
+                KeyRanges::Text(ranges) => match &ranges[..] {
+                    [(Bound::Included(low), Bound::Included(high))] if low == high => Some(low.clone()),
+                    _ => None,
+                },
+                KeyRanges::Number(_) => None,
+            })
+        };
+        (0..).map_while(only_value).collect()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -67,4 +86,21 @@ pub enum KeyRanges {
     Text(Vec<(Bound<String>, Bound<String>)>),
     /// Compares integers by value, and `yyyy-mm-dd` as days since 1970. Any other text passes: the caller decides.
     Number(Vec<(Bound<i64>, Bound<i64>)>),
+}
+
+impl KeyRanges {
+    fn accepts(&self, value: &String) -> bool {
+        match self {
+            Self::Text(ranges) => ranges.iter().any(|range| range.contains(value)),
+            Self::Number(ranges) => key_number(value).is_none_or(|n| ranges.iter().any(|range| range.contains(&n))),
+        }
+    }
+}
+
+/// The number by which [`KeyRanges::Number`] compares a value.
+pub(crate) fn key_number(value: &str) -> Option<i64> {
+    value.parse().ok().or_else(|| {
+        let date = NaiveDate::parse_from_str(value, "%Y-%m-%d").ok().filter(|date| date.to_string() == value)?;
+        Some((date - NaiveDate::default()).num_days())
+    })
 }

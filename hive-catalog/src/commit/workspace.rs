@@ -1,0 +1,86 @@
+//! What a writer has to itself: its locks and its staging directories.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use parking_lot::Mutex;
+
+use crate::locks::Lease;
+use crate::{Location, Result, Warehouse};
+
+/// Starts the name of a file that holds the location of an outpost.
+const POINTER: &str = "outpost-";
+
+/// Files are published by renaming, which works only within one mount. Staging is in the warehouse if it can be, and
+/// otherwise in an outpost: a hidden directory near the target, to which a file in the warehouse points.
+#[derive(Debug)]
+pub(crate) struct Workspace {
+    warehouse: Warehouse,
+    home: Location,
+    outposts: Mutex<Vec<Location>>,
+    directories_made: AtomicUsize,
+    pub lease: Lease,
+}
+
+fn outpost_name(owner: &str) -> String {
+    format!(".hive-staging_{owner}")
+}
+
+impl Workspace {
+    pub fn new(warehouse: &Warehouse, user: &str, statement: &str) -> Result<Self> {
+        let lease = warehouse.writers.lease(user, statement)?;
+        let home = warehouse.scratch_folder().join(lease.owner());
+        Ok(Self { warehouse: warehouse.clone(), home, outposts: Mutex::default(), directories_made: 0.into(), lease })
+    }
+
+    /// An empty directory from which files can be renamed into `target`.
+    pub fn new_directory(&self, target: &Location) -> Result<Location> {
+        let directory = self.area_for(target)?.join(&self.directories_made.fetch_add(1, Ordering::Relaxed).to_string());
+        self.warehouse.files.make_directory(&directory)?;
+        Ok(directory)
+    }
+
+    /// The staging area on the mount of `target`.
+    pub fn area_for(&self, target: &Location) -> Result<Location> {
+        let files = &self.warehouse.files;
+        let near = files.nearest_directory(target)?;
+        if files.can_rename(&self.warehouse.state_folder(), &near) {
+            return Ok(self.home.clone());
+        }
+        let mut outposts = self.outposts.lock();
+        if let Some(outpost) = outposts.iter().find(|outpost| files.can_rename(outpost, &near)) {
+            return Ok(outpost.clone());
+        }
+        let outpost = near.join(&outpost_name(self.lease.owner()));
+        files.make_directory(&self.home)?;
+        files.write(&self.home.join(&format!("{POINTER}{}", outposts.len())), outpost.as_str().as_bytes())?;
+        files.make_directory(&outpost)?;
+        outposts.push(outpost.clone());
+        Ok(outpost)
+    }
+
+    pub fn contains(&self, location: &Location) -> bool {
+        self.home.contains(location) || self.outposts.lock().iter().any(|outpost| outpost.contains(location))
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        // What stays is removed by the next housekeeping.
+        let _ = self.warehouse.remove_workspace(&self.home);
+    }
+}
+
+impl Warehouse {
+    pub(super) fn remove_workspace(&self, home: &Location) -> Result<()> {
+        let entries = self.files.list(home)?.unwrap_or_default();
+        for pointer in entries.iter().filter(|entry| entry.location.name().starts_with(POINTER)) {
+            let Some((file, _)) = self.files.open(&pointer.location)? else { continue };
+            let outpost = Location::from_stored(String::from_utf8_lossy(&file.read(0..file.size())?).into_owned());
+            // Half of a pointer names some other directory.
+            if outpost.name() == outpost_name(home.name()) {
+                self.files.remove(&outpost)?;
+            }
+        }
+        self.files.remove(home)
+    }
+}

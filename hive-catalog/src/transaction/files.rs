@@ -1,0 +1,103 @@
+//! Listing and opening files as they were when the statement began.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io::{ErrorKind, Write};
+use std::sync::Arc;
+
+use hive_serde::format::FileBytes;
+
+use super::Transaction;
+use crate::acid::AcidState;
+use crate::layout::is_hidden;
+use crate::metastore::{Entry, Move};
+use crate::{DataFile, Error, Location, Result, Warehouse};
+
+/// A file slips past a search only if a commit moves it during that search.
+const SEARCHES: usize = 8;
+
+impl Warehouse {
+    /// `directory` and the visible entries below it, as they are on disk now. Empty if it does not exist.
+    pub(super) fn entries_on_disk(&self, directory: &Location) -> Result<Vec<Entry>> {
+        let Some(top) = self.files.status(directory)? else { return Ok(Vec::new()) };
+        let found = self.files.walk(top, &|entry| !is_hidden(entry.location.name()), &|_| true)?;
+        Ok(found.into_iter().map(Entry::from).collect())
+    }
+}
+
+impl Transaction {
+    /// The files in `directory` and its subdirectories, sorted by path, or `None` if it does not exist.
+    ///
+    /// Names that start with `.` or `_` are hidden.
+    pub fn files(&self, directory: &Location) -> Result<Option<Vec<DataFile>>> {
+        let files =
+            |entries: Vec<Entry>| entries.into_iter().filter(|entry| !entry.is_directory).map(|entry| entry.file);
+        Ok(self.entries(directory)?.map(|entries| files(entries).collect()))
+    }
+
+    /// What to read of a transactional table or partition, or `None` if its directory does not exist.
+    pub fn acid_state(&self, directory: &Location) -> Result<Option<AcidState>> {
+        Ok(self.entries(directory)?.map(|entries| AcidState::choose(directory, entries)))
+    }
+
+    /// Lists what is there, and then takes back the moves that the snapshot must not see.
+    ///
+    /// Moves are recorded before they are made, so the journal knows of every one that can have disturbed the listing.
+    /// The first that mentions a path tells what was there: the entry that left, or nothing.
+    fn entries(&self, directory: &Location) -> Result<Option<Vec<Entry>>> {
+        let version = self.version();
+        self.0.reads.lock().directories.entry(directory.clone()).or_insert(version);
+        let on_disk = self.warehouse().entries_on_disk(directory)?;
+        let mut entries: BTreeMap<_, _> =
+            on_disk.into_iter().map(|entry| (entry.file.location.clone(), entry)).collect();
+        let mut settled = HashSet::new();
+        let is_visible = |at: &Location| at.relative_to(directory).is_some_and(|path| !path.split('/').any(is_hidden));
+        for Move { entry, to } in self.warehouse().metastore.moves(version, directory)? {
+            if is_visible(&entry.file.location) && settled.insert(entry.file.location.clone()) {
+                entries.insert(entry.file.location.clone(), entry);
+            }
+            if settled.insert(to.clone()) {
+                entries.remove(&to);
+            }
+        }
+        Ok((!entries.is_empty()).then(|| entries.into_values().collect()))
+    }
+
+    /// Opens a file that this transaction listed, wherever later commits have moved it.
+    pub fn open(&self, file: &DataFile) -> Result<Arc<dyn FileBytes>> {
+        let files = &self.warehouse().files;
+        let mut places = vec![file.location.clone()];
+        for _ in 0..SEARCHES {
+            for place in &places {
+                if let Some((bytes, _)) = files.open(place)?.filter(|(_, id)| *id == file.id) {
+                    return Ok(bytes);
+                }
+            }
+            places = self.places_of(file)?;
+        }
+        // No commit moved it, so another program has replaced or removed it.
+        let replacement = if places.len() == 1 { files.open(&file.location)? } else { None };
+        let (bytes, _) = replacement.ok_or_else(|| Error::io("open", &file.location)(ErrorKind::NotFound.into()))?;
+        Ok(bytes)
+    }
+
+    /// Every name that commits have given the file, or meant to.
+    fn places_of(&self, file: &DataFile) -> Result<Vec<Location>> {
+        let first = self.0.snapshot.read().first.version;
+        let mut places = vec![file.location.clone()];
+        let mut next = 0;
+        while let Some(place) = places.get(next).cloned() {
+            for Move { entry, to } in self.warehouse().metastore.moves(first, &place)? {
+                if entry.file.id == file.id && !places.contains(&to) {
+                    places.push(to);
+                }
+            }
+            next += 1;
+        }
+        Ok(places)
+    }
+
+    /// Makes a new file in a staging directory. Writes to it are not buffered.
+    pub fn create(&self, location: &Location) -> Result<Box<dyn Write + Send>> {
+        self.warehouse().files.create(location)
+    }
+}

@@ -1,0 +1,283 @@
+//! Giving staged files Hive's names and places within one directory.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use hive_serde::Properties;
+use itertools::Itertools;
+
+use super::Transaction;
+use crate::acid::{self, AcidState, DirectoryKind, DirectoryName};
+use crate::commit::Commit;
+use crate::layout::{bucket_of, copy_name};
+use crate::metastore::{Change, Occupant};
+use crate::model::is_true;
+use crate::{
+    AcidKind, BasicStatistics, Destination, Error, FileName, Location, Result, StagedFile, StagedWrite, Table, WriteId,
+    WriteMode,
+};
+
+/// What one or more targets bring to a directory. It has at least one part.
+#[derive(Default)]
+pub(super) struct Delivery<'a>(Vec<(&'a StagedWrite, Vec<&'a StagedFile>)>);
+
+impl<'a> Delivery<'a> {
+    pub fn add(&mut self, write: &'a StagedWrite, files: impl IntoIterator<Item = &'a StagedFile>) {
+        self.0.push((write, files.into_iter().sorted_by_key(|file| &file.name).collect()));
+    }
+
+    pub fn destination(&self) -> &'a Destination {
+        &self.0[0].0.target.destination
+    }
+
+    pub fn has_mode(&self, mode: WriteMode) -> bool {
+        self.0.iter().any(|(write, _)| write.target.mode == mode)
+    }
+
+    pub fn replaces(&self) -> bool {
+        matches!(self.destination(), Destination::NewTable(_)) || self.has_mode(WriteMode::Overwrite)
+    }
+
+    fn files(&self, deletes: bool) -> impl Iterator<Item = &'a StagedFile> {
+        let parts = self.0.iter().filter(move |(write, _)| (write.target.mode == WriteMode::Delete) == deletes);
+        parts.flat_map(|(_, files)| files.iter().copied())
+    }
+}
+
+/// What a delivery did to its directory.
+pub(super) struct Published {
+    pub joins_old_files: bool,
+    /// Some files came as they were.
+    pub is_loaded: bool,
+    /// The files and bytes that stayed.
+    old: (u64, u64),
+    added: BasicStatistics,
+    deleted_rows: Option<u64>,
+}
+
+impl Published {
+    /// The statistics from now on. Rows stay counted only if the `recorded` ones described the files that were found.
+    pub fn statistics(&self, recorded: &Properties) -> BasicStatistics {
+        let (files, bytes) = (Some(self.old.0), Some(self.old.1));
+        let old = match BasicStatistics::read(recorded) {
+            _ if !self.joins_old_files => BasicStatistics::EMPTY,
+            recorded if (recorded.files, recorded.bytes) == (files, bytes) => recorded,
+            _ => BasicStatistics { files, bytes, rows: None, raw_bytes: None },
+        };
+        let sum = |count: fn(&BasicStatistics) -> Option<u64>| count(&old)?.checked_add(count(&self.added)?);
+        let rows = sum(|of| of.rows).zip(self.deleted_rows).map(|(rows, deleted)| rows.saturating_sub(deleted));
+        BasicStatistics {
+            files: sum(|of| of.files),
+            bytes: sum(|of| of.bytes),
+            rows,
+            raw_bytes: sum(|of| of.raw_bytes),
+        }
+    }
+}
+
+/// Hands out names that nothing in a directory has.
+#[derive(Default)]
+pub(super) struct Names {
+    taken: HashSet<String>,
+    copies: HashMap<String, u32>,
+}
+
+impl Names {
+    pub fn claim(&mut self, wanted: &str) -> String {
+        let copy = self.copies.entry(wanted.to_owned()).or_default();
+        while !self.taken.insert(copy_name(wanted, *copy)) {
+            *copy += 1;
+        }
+        copy_name(wanted, *copy)
+    }
+}
+
+pub(super) fn numbered_name(number: u32, extension: &str) -> String {
+    format!("{number:06}_0{extension}")
+}
+
+fn plain_name(file: &StagedFile) -> String {
+    match &file.name {
+        FileName::Numbered { number, extension } => numbered_name(*number, extension),
+        FileName::Kept(name) => name.clone(),
+    }
+}
+
+impl Transaction {
+    pub(super) fn publish(&self, commit: &mut Commit, directory: &Location, delivery: &Delivery) -> Result<Published> {
+        let files = &self.warehouse().files;
+        let table = delivery.destination().table();
+        let old = match delivery.replaces() {
+            true => self.make_room(commit, directory, table).map(|()| Vec::new())?,
+            false => self.data_on_disk(directory, table)?,
+        };
+        if let Some(table) = table.filter(|table| is_true(&table.properties, "immutable") && !old.is_empty()) {
+            return Err(Error::invalid(format!("cannot add to {}, which is immutable and has data", table.name)));
+        }
+        commit.make_directory(directory)?;
+        let staged = || delivery.files(false).chain(delivery.files(true));
+        let size = |file: &StagedFile| {
+            let missing = || Error::io("publish", &file.location)(std::io::ErrorKind::NotFound.into());
+            Ok(files.status(&file.location)?.ok_or_else(missing)?.size)
+        };
+        let added = BasicStatistics {
+            files: Some(staged().count() as u64),
+            bytes: Some(staged().map(size).sum::<Result<_>>()?),
+            rows: delivery.files(false).map(|file| file.rows).sum(),
+            raw_bytes: delivery.files(false).map(|file| file.raw_bytes).sum(),
+        };
+        match table.filter(|table| table.acid().is_some()) {
+            Some(table) => self.place_transactional(commit, directory, table, delivery)?,
+            None => self.place_plain(commit, directory, delivery)?,
+        }
+        Ok(Published {
+            joins_old_files: !old.is_empty(),
+            is_loaded: staged().any(|file| matches!(file.name, FileName::Kept(_))),
+            old: (old.len() as u64, old.iter().sum()),
+            added,
+            deleted_rows: delivery.files(true).map(|file| file.rows).sum(),
+        })
+    }
+
+    fn make_room(&self, commit: &mut Commit, directory: &Location, table: Option<&Table>) -> Result<()> {
+        let is_own = |at: &Occupant| table.is_some_and(|table| at.is_of(table.id)) && at.location == *directory;
+        match self.warehouse().files.exists(directory)? {
+            true => commit.guard.check("overwrite", directory, &is_own)?,
+            false => return Ok(()),
+        }
+        commit.clear(directory, table.is_some_and(Table::purges))
+    }
+
+    /// The size of each file that holds rows now.
+    pub(super) fn data_on_disk(&self, directory: &Location, table: Option<&Table>) -> Result<Vec<u64>> {
+        let entries = self.warehouse().entries_on_disk(directory)?;
+        Ok(match table.and_then(Table::acid) {
+            Some(_) => AcidState::choose(directory, entries).files().map(|file| file.size).collect(),
+            None => entries.iter().filter(|entry| !entry.is_directory).map(|entry| entry.file.size).collect(),
+        })
+    }
+
+    fn place_plain(&self, commit: &mut Commit, directory: &Location, delivery: &Delivery) -> Result<()> {
+        let mut names = Names::default();
+        if !delivery.replaces() {
+            let existing = self.warehouse().files.list(directory)?.unwrap_or_default();
+            names.taken.extend(existing.iter().map(|entry| entry.location.name().to_owned()));
+        }
+        let mut subdirectories: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for file in delivery.files(false) {
+            let name = plain_name(file);
+            match name.split_once('/') {
+                Some((first, rest)) => {
+                    subdirectories.entry(first.to_owned()).or_default().push((&file.location, rest.to_owned()));
+                }
+                None => commit.place_file(&file.location, &directory.join(&names.claim(&name)))?,
+            }
+        }
+        for (name, files) in subdirectories {
+            commit.place_directory(&directory.join(&names.claim(&name)), files, &[])?;
+        }
+        // Other programs wait for the one file that Hive leaves even when there are no rows.
+        if delivery.destination().table().is_none() && delivery.files(false).next().is_none() {
+            let empty = commit.workspace.new_directory(directory)?.join("empty");
+            self.warehouse().files.write(&empty, &[])?;
+            commit.place_file(&empty, &directory.join(&names.claim(&numbered_name(0, ""))))?;
+        }
+        Ok(())
+    }
+
+    fn place_transactional(
+        &self,
+        commit: &mut Commit,
+        top: &Location,
+        table: &Table,
+        delivery: &Delivery,
+    ) -> Result<()> {
+        let overwrites = |write: &StagedWrite| write.target.mode == WriteMode::Overwrite;
+        if delivery.0.len() > 1 && delivery.replaces() {
+            let name = &table.name;
+            return Err(Error::invalid(format!(
+                "a statement that overwrites {top} of {name} cannot write to it twice"
+            )));
+        }
+        for (write, files) in delivery.0.iter().filter(|(write, files)| overwrites(write) || !files.is_empty()) {
+            let WriteId { id, statement } = write.write_id.ok_or(Error::Conflict(format!("table {}", table.name)))?;
+            let delta = |kind| DirectoryName { kind, min_write_id: id, max_write_id: id, statement: Some(statement) };
+            let name = match (write.target.mode, &write.target.destination) {
+                (WriteMode::Delete, _) => delta(DirectoryKind::DeleteDelta),
+                (WriteMode::Overwrite, Destination::Table { .. }) => DirectoryName::base(id),
+                _ => delta(DirectoryKind::Delta),
+            };
+            if !delivery.replaces() {
+                self.check_write_id_is_free(top, table, id)?;
+            }
+            let is_loaded = files.iter().any(|file| matches!(file.name, FileName::Kept(_)));
+            let has_events = table.acid() == Some(AcidKind::Full) && !is_loaded;
+            let markers = has_events.then_some(acid::VERSION_FILE);
+            commit.place_directory(&top.join(&name.to_string()), name_files(table, files)?, markers.as_slice())?;
+        }
+        Ok(())
+    }
+
+    /// A base that came later, or a directory that another program put there, would hide the new delta.
+    fn check_write_id_is_free(&self, directory: &Location, table: &Table, write_id: i64) -> Result<()> {
+        let entries = self.warehouse().files.list_visible(directory)?;
+        let names: Vec<_> = entries.iter().filter_map(|entry| DirectoryName::parse(entry.location.name())).collect();
+        if !names.iter().any(|name| name.covers(write_id)) {
+            return Ok(());
+        }
+        let id = names.iter().map(|name| name.max_write_id).fold(write_id, i64::max);
+        self.store(table.temporary)?.0.apply(&[Change::RaiseWriteId { table: table.id, id }])?;
+        Err(Error::Conflict(format!("table {}", table.name)))
+    }
+}
+
+/// The names of the files in one base or delta.
+fn name_files<'a>(table: &Table, files: &[&'a StagedFile]) -> Result<Vec<(&'a Location, String)>> {
+    let mut names = Names::default();
+    let name = |(position, file): (u32, &&'a StagedFile)| {
+        let name = match (&file.name, table.acid()) {
+            (_, None | Some(AcidKind::InsertOnly)) => names.claim(&plain_name(file)),
+            (FileName::Kept(name), _) => {
+                let bucket = table.storage.bucketing.as_ref().and(bucket_of(name));
+                names.claim(&numbered_name(bucket.unwrap_or(position), ""))
+            }
+            (FileName::Numbered { number, .. }, _) => match format!("bucket_{number:05}_0") {
+                name if names.taken.insert(name.clone()) => name,
+                _ => return Err(Error::invalid(format!("bucket {number} of {} was written twice", table.name))),
+            },
+        };
+        Ok((&file.location, name))
+    };
+    (0..).zip(files).map(name).collect()
+}
+
+impl Commit<'_> {
+    /// Puts a staged file at `to`, by way of a copy if that is on another mount.
+    fn place_file(&mut self, staged: &Location, to: &Location) -> Result<()> {
+        let directory = to.parent().unwrap_or_else(|| to.clone());
+        if self.workspace.area_for(&directory)?.contains(staged) {
+            return self.rename(staged, to);
+        }
+        let copy = self.workspace.new_directory(&directory)?.join(to.name());
+        self.warehouse.files.copy(staged, &copy)?;
+        self.rename(&copy, to)
+    }
+
+    /// Builds a directory out of sight, from staged files and small `markers`, so that it appears whole.
+    pub(super) fn place_directory(
+        &mut self,
+        to: &Location,
+        contents: Vec<(&Location, String)>,
+        markers: &[(&str, &[u8])],
+    ) -> Result<()> {
+        let files = &self.warehouse.files;
+        let parent = to.parent().unwrap_or_else(|| to.clone());
+        let (area, built) = (self.workspace.area_for(&parent)?, self.workspace.new_directory(&parent)?);
+        for (staged, path) in contents {
+            let place = built.join(&path);
+            place.parent().map_or(Ok(()), |parent| files.make_directory(&parent))?;
+            if area.contains(staged) { files.rename(staged, &place) } else { files.copy(staged, &place) }?;
+        }
+        markers.iter().try_for_each(|(name, bytes)| files.write(&built.join(name), bytes))?;
+        self.rename(&built, to)
+    }
+}

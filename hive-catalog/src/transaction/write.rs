@@ -1,0 +1,280 @@
+//! Committing staged files: which directories get them, and what that means for the metadata.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use hive_serde::Properties;
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::Transaction;
+use super::lookup::describe_partition;
+use super::partitions::{check_values, default_location};
+use super::publish::{Delivery, Published};
+use super::tables::{layout_changes, with_loaded_files};
+use crate::commit::{Commit, Workspace};
+use crate::locks::{Lock, Phase};
+use crate::metastore::Change;
+use crate::model::{now, touch};
+use crate::{
+    ColumnStatisticsMap, Destination, Error, Location, Manifest, Partition, PartitionFilter, Result, StorageDescriptor,
+    Table, TableId, TableKind, WriteMode,
+};
+
+/// What LOAD DATA and IMPORT commit besides their files.
+#[derive(Debug, Clone, Default)]
+pub struct CommitExtras {
+    /// Files that have been staged to be moved, and go from where they were.
+    pub moved_files: Vec<Location>,
+    /// Partitions that must not exist yet, and that the commit creates as they are described, even with no files.
+    pub new_partitions: Vec<Partition>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Data(TableId, Vec<String>),
+    Directory(Location),
+}
+
+/// A table that is being written, as it is now.
+struct Written {
+    table: Table,
+    is_new: bool,
+    /// A materialized view that is being rebuilt.
+    is_rebuilt: bool,
+    /// As the writers saw it.
+    storage: Arc<StorageDescriptor>,
+}
+
+/// A directory that gets files, and whose it is.
+struct Target<'a> {
+    directory: Location,
+    delivery: &'a Delivery<'a>,
+    table: Option<&'a Written>,
+    partition: Option<Partition>,
+}
+
+impl Transaction {
+    /// Publishes the files of all the targets at once, adds their partitions and updates their statistics.
+    ///
+    /// Files that are appended to a partition are stored like that partition; all others like their table.
+    pub fn commit(&self, manifests: Vec<Manifest>) -> Result<()> {
+        self.commit_with(manifests, CommitExtras::default())
+    }
+
+    pub fn commit_with(&self, manifests: Vec<Manifest>, extras: CommitExtras) -> Result<()> {
+        let outcome = self.try_commit(&manifests, &extras);
+        self.rollback();
+        outcome
+    }
+
+    /// Takes the workspace that holds `staged`.
+    pub(super) fn take_prepared<'a>(&self, mut staged: impl Iterator<Item = &'a Location>) -> Result<Arc<Workspace>> {
+        let prepared = self.0.writing.lock().prepared.take();
+        prepared.filter(|workspace| staged.all(|location| workspace.contains(location))).ok_or(Error::Cancelled)
+    }
+
+    fn try_commit(&self, manifests: &[Manifest], extras: &CommitExtras) -> Result<()> {
+        let files = manifests.iter().flat_map(|manifest| &manifest.files).map(|file| &file.location);
+        let workspace = self.take_prepared(manifests.iter().map(|manifest| &manifest.write.staging).chain(files))?;
+        let deliveries = self.sort_by_directory(manifests, &extras.new_partitions)?;
+        let locks = deliveries.iter().filter_map(|(key, delivery)| match (key, delivery.destination()) {
+            (Key::Data(_, values), Destination::Table { table, .. }) => Some(Lock::data(table, values)),
+            _ => None,
+        });
+        self.acquire(&workspace, Phase::Commit, locks.collect())?;
+        self.catch_up()?;
+        let tables = self.written_tables(manifests)?;
+        let targets = self.targets(&deliveries, &tables, &extras.new_partitions)?;
+        let unfilled: Vec<_> =
+            tables.values().map(|table| self.unfilled_partitions(table, &deliveries)).try_collect()?;
+
+        let new_tables = || tables.values().filter(|written| written.is_new).map(|written| &written.table);
+        let directories = (targets.iter().map(|target| &target.directory).chain(&extras.moved_files))
+            .chain(new_tables().flat_map(|table| &table.location))
+            .chain(unfilled.iter().flatten().flat_map(|partition| &partition.location));
+        let mut commit = self.plan(workspace, &directories.cloned().collect_vec())?;
+        for table in new_tables().filter(|table| table.is_partitioned()) {
+            commit.make_directory(table.directory()?)?;
+            commit.change(table, Change::PutTable(table.clone().into()));
+        }
+        targets.into_iter().try_for_each(|target| self.deliver(&mut commit, target))?;
+        extras.moved_files.iter().try_for_each(|file| commit.retire(file, true))?;
+        for (Written { table, .. }, unfilled) in tables.values().zip(&unfilled) {
+            self.remove_partitions(&mut commit, table, unfilled, false)?;
+            self.require_reads_unchanged(&mut commit, table);
+        }
+        for (id, temporary) in self.0.writing.lock().transactions.iter().copied() {
+            if temporary { &mut commit.temporary_changes } else { &mut commit.changes }
+                .push(Change::CommitTransaction(id));
+        }
+        self.finish(commit)?;
+        self.0.writing.lock().transactions.clear();
+        Ok(())
+    }
+
+    fn sort_by_directory<'a>(
+        &self,
+        manifests: &'a [Manifest],
+        new_partitions: &[Partition],
+    ) -> Result<IndexMap<Key, Delivery<'a>>> {
+        let mut deliveries: IndexMap<_, Delivery> = IndexMap::new();
+        for Manifest { write, files } in manifests {
+            let destination = &write.target.destination;
+            let Some(table) = destination.table() else {
+                deliveries.entry(Key::Directory(destination.directory()?.clone())).or_default().add(write, files);
+                continue;
+            };
+            let prefix = match destination {
+                Destination::Table { partition, .. } => self.static_prefix(partition),
+                _ => Vec::new(),
+            };
+            let named = (prefix.len() == table.partition_keys.len()).then_some(prefix);
+            let even_if_empty =
+                named.into_iter().chain(new_partitions.iter().map(|partition| partition.values.clone()));
+            let mut groups: IndexMap<_, Vec<_>> = even_if_empty.map(|values| (values, Vec::new())).collect();
+            for file in files {
+                let values = file.partition.iter().map(|value| self.partition_value(value.as_ref())).collect();
+                groups.entry(values).or_default().push(file);
+            }
+            for (values, files) in groups {
+                if table.is_partitioned() || !values.is_empty() {
+                    check_values(table, &values)?;
+                }
+                if !(files.is_empty() && write.target.mode == WriteMode::Delete) {
+                    deliveries.entry(Key::Data(table.id, values)).or_default().add(write, files);
+                }
+            }
+        }
+        Ok(deliveries)
+    }
+
+    fn written_tables(&self, manifests: &[Manifest]) -> Result<IndexMap<TableId, Written>> {
+        let mut tables = IndexMap::new();
+        for target in manifests.iter().map(|manifest| &manifest.write.target) {
+            let Some(seen) = target.destination.table() else { continue };
+            let is_new = matches!(target.destination, Destination::NewTable(_));
+            let is_rebuilt = seen.kind == TableKind::MaterializedView && target.mode == WriteMode::Overwrite;
+            let table = if is_new { seen.clone() } else { self.current(seen)? };
+            let storage = Arc::new(StorageDescriptor { has_loaded_files: false, ..seen.storage.clone() });
+            tables.insert(seen.id, Written { table, is_new, is_rebuilt, storage });
+        }
+        Ok(tables)
+    }
+
+    fn targets<'a>(
+        &self,
+        deliveries: &'a IndexMap<Key, Delivery<'a>>,
+        tables: &'a IndexMap<TableId, Written>,
+        new_partitions: &[Partition],
+    ) -> Result<Vec<Target<'a>>> {
+        let described: HashMap<_, _> = new_partitions.iter().map(|partition| (&partition.values, partition)).collect();
+        let target = |(key, delivery): (&Key, &'a Delivery<'a>)| {
+            let (table, partition) = match key {
+                Key::Data(id, values) if !values.is_empty() => {
+                    let partition =
+                        self.partition_to_write(&tables[id], values, delivery, described.get(values).copied())?;
+                    (tables.get(id), Some(partition))
+                }
+                Key::Data(id, _) => (tables.get(id), None),
+                Key::Directory(_) => (None, None),
+            };
+            let own_location = partition.as_ref().and_then(|partition| partition.location.as_ref());
+            let directory = own_location.unwrap_or(delivery.destination().directory()?).clone();
+            Ok(Target { directory, delivery, table, partition })
+        };
+        let targets: Vec<_> = deliveries.iter().map(target).collect::<Result<_>>()?;
+        refuse_overlaps(targets.iter().map(|target| &target.directory))?;
+        Ok(targets)
+    }
+
+    /// The partition, existing or new, with the descriptor that fits its files after the commit.
+    fn partition_to_write(
+        &self,
+        Written { table, storage, .. }: &Written,
+        values: &[String],
+        delivery: &Delivery,
+        described: Option<&Partition>,
+    ) -> Result<Partition> {
+        let name = || format!("partition {}", describe_partition(table, values));
+        let plain = || Partition::with_storage(storage.clone(), values.to_vec());
+        let mut partition = match (self.find_partition(table, values)?, described) {
+            (Some(_), Some(_)) => return Err(Error::Conflict(name())),
+            (Some(existing), None) => existing,
+            (None, _) => {
+                let new = described.cloned().unwrap_or_else(plain);
+                Partition {
+                    location: new.location.or_else(|| default_location(table, values)),
+                    create_time: now(),
+                    ..new
+                }
+            }
+        };
+        if delivery.replaces() && described.is_none() {
+            partition.storage = storage.clone();
+        }
+        if delivery.has_mode(WriteMode::Append) && described.is_none() {
+            let followed = self.first_partition(table, values)?.unwrap_or_else(plain).storage;
+            if !encodes_alike(&followed, &partition.storage) {
+                return Err(Error::Conflict(name()));
+            }
+        }
+        Ok(partition)
+    }
+
+    /// The partitions of a rebuilt materialized view that got no rows.
+    fn unfilled_partitions(&self, written: &Written, deliveries: &IndexMap<Key, Delivery>) -> Result<Vec<Partition>> {
+        if !written.is_rebuilt {
+            return Ok(Vec::new());
+        }
+        let mut partitions = self.stored_partitions(&written.table, &PartitionFilter::default())?;
+        partitions.retain(|partition| !deliveries.contains_key(&Key::Data(written.table.id, partition.values.clone())));
+        Ok(partitions)
+    }
+
+    fn deliver(&self, commit: &mut Commit, Target { directory, delivery, table, partition }: Target) -> Result<()> {
+        let published = self.publish(commit, &directory, delivery)?;
+        let is_untrusted = |had_loaded_files| published.is_loaded || (published.joins_old_files && had_loaded_files);
+        match (table, partition) {
+            (Some(written), Some(mut partition)) => {
+                record_statistics(&mut partition.properties, &mut partition.column_statistics, &published);
+                // Writers bucket rows as the table says.
+                let is_rebucketed = layout_changes(&written.storage, &partition.storage);
+                let is_untrusted = is_untrusted(partition.storage.has_loaded_files) || is_rebucketed;
+                partition.storage = with_loaded_files(&partition.storage, is_untrusted);
+                commit.put_partition(&written.table, partition);
+            }
+            (Some(written), None) => {
+                let mut table = written.table.clone();
+                record_statistics(&mut table.properties, &mut table.column_statistics, &published);
+                table.storage.has_loaded_files = is_untrusted(table.storage.has_loaded_files);
+                commit.change(&written.table, Change::PutTable(table.into()));
+            }
+            (None, _) => {}
+        }
+        Ok(())
+    }
+}
+
+fn encodes_alike(a: &StorageDescriptor, b: &StorageDescriptor) -> bool {
+    let same_types = a.columns.iter().map(|column| &column.ty).eq(b.columns.iter().map(|column| &column.ty));
+    same_types && a.format == b.format && a.serde_properties == b.serde_properties
+}
+
+fn refuse_overlaps<'a>(directories: impl Iterator<Item = &'a Location>) -> Result<()> {
+    let counts = directories.counts();
+    for (directory, count) in &counts {
+        if *count > 1 || directory.ancestors().skip(1).any(|ancestor| counts.contains_key(&ancestor)) {
+            return Err(Error::invalid(format!("two targets of the statement overlap in {directory}")));
+        }
+    }
+    Ok(())
+}
+
+fn record_statistics(properties: &mut Properties, columns: &mut ColumnStatisticsMap, published: &Published) {
+    published.statistics(properties).write(properties);
+    touch(properties);
+    if !published.joins_old_files {
+        columns.clear();
+    }
+}
