@@ -38,7 +38,7 @@ pub(crate) const FUNCTIONS: &[Function] = &[
 /// Where each input row's output begins, which inputs are NULL, and the output's columns.
 type Rows = (OffsetBuffer<i32>, Option<NullBuffer>, Vec<ArrayRef>);
 
-fn generate(
+pub(crate) fn generate(
     call: &Call,
     inputs: Vec<TypedExpr>,
     columns: Vec<Column>,

@@ -6,17 +6,28 @@
 mod aggregate;
 mod bind;
 mod cast;
+mod collection;
 pub mod common_type;
 mod conditional;
 mod context;
+mod datetime;
+mod digest;
 mod generators;
+mod json;
+mod mask;
 mod math;
+mod number_text;
 mod operator;
+mod pattern;
 mod plain;
 mod reference;
+mod session;
+mod string;
 mod table;
 mod typed;
+mod url;
 mod window;
+mod xpath;
 
 pub use bind::{Modifiers, OrderKey, Over, call};
 pub use cast::{assign, cast};

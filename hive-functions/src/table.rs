@@ -14,7 +14,14 @@ pub const SECTIONS: &[(&str, &[&[Function]])] = &[
     ("Conditions", &[conditional::FUNCTIONS]),
     ("Mathematics", math::GROUPS),
     // Scalar functions of text, time and collections.
-    ("Strings", &[]),
+    ("Strings", crate::string::GROUPS),
+    ("Patterns", crate::pattern::GROUPS),
+    ("Numbers as text", &[crate::number_text::FUNCTIONS]),
+    ("Dates and times", crate::datetime::GROUPS),
+    ("Arrays, maps, structs and unions", crate::collection::GROUPS),
+    ("JSON, XML and URLs", &[crate::json::FUNCTIONS, crate::xpath::FUNCTIONS, crate::url::FUNCTIONS]),
+    ("Hashes, encryption and masking", &[crate::digest::FUNCTIONS, crate::mask::FUNCTIONS]),
+    ("The session", &[crate::session::FUNCTIONS]),
     // Functions of many rows.
     ("Aggregates", aggregate::GROUPS),
     ("Window functions", window::GROUPS),

@@ -217,7 +217,8 @@ impl<'a> Call<'a> {
         })
     }
 
-    fn arguments<P: Param>(&self, mut params: P) -> Result<(P, Vec<TypedExpr>)> {
+    /// Binds parameters, for a [`kernel`](Self::kernel) that reads them itself. Gives them and its inputs.
+    pub fn arguments<P: Param>(&self, mut params: P) -> Result<(P, Vec<TypedExpr>)> {
         let mut arguments = Arguments::new(self);
         params.bind(&mut arguments)?;
         Ok((params, arguments.finish()?))

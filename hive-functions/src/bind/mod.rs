@@ -26,6 +26,7 @@ use hive_serde::{Error, Result};
 
 pub(crate) use call::Call;
 pub(crate) use kernel::{Identity, Input, Inputs, folded};
+pub(crate) use output::{Output, Value};
 pub(crate) use param::*;
 pub(crate) use zip::zip_numbers;
 
