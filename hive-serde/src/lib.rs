@@ -17,6 +17,7 @@ pub mod types;
 mod view;
 mod writable;
 
+pub use codec::json;
 pub use error::{Error, Result};
 pub use notices::Notices;
 pub use time::Zone;

@@ -122,6 +122,10 @@ struct Converter<T> {
 }
 
 impl Decoder for Converter<Box<dyn Decoder>> {
+    fn skips_blank_records(&self) -> bool {
+        self.inner.skips_blank_records()
+    }
+
     fn decode(&mut self, records: &[&[u8]]) -> Result<Vec<ArrayRef>> {
         let decoded: Vec<_> = records.iter().map(|record| self.charset.decode(record)).collect();
         let malformed = decoded.iter().filter(|(_, malformed)| *malformed).count();
@@ -139,7 +143,8 @@ impl Encoder for Converter<Box<dyn Encoder>> {
     fn encode(&mut self, batch: &RecordBatch, records: &mut Records) -> Result<()> {
         let mut plain = Records::default();
         self.inner.encode(batch, &mut plain)?;
-        let lacking = plain.iter().map(|record| records.push(|out| self.charset.encode(&String::from_utf8_lossy(record), out)));
+        let lacking =
+            plain.iter().map(|record| records.push(|out| self.charset.encode(&String::from_utf8_lossy(record), out)));
         if let count @ 1.. = lacking.sum() {
             let name = self.subject.clone();
             self.notices.tally(format!("not in {name}"), count, move |count| {

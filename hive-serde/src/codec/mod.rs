@@ -5,8 +5,15 @@
 //! column is cut again, into columns of its parts.
 
 pub(crate) mod charset;
+pub(crate) mod columnar;
+pub(crate) mod csv;
+pub mod json;
+pub(crate) mod lazy_binary;
 pub(crate) mod lazy_simple;
 mod misfits;
+pub(crate) mod regex;
+mod timestamps;
+pub(crate) mod xml;
 
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 

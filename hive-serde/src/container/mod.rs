@@ -3,7 +3,10 @@
 mod framing;
 mod input;
 mod lines;
+pub(crate) mod rc;
+pub(crate) mod sequence;
 mod signature;
+mod synced;
 pub(crate) mod text;
 
 use std::ops::Range;
@@ -34,7 +37,8 @@ struct Output {
 impl Output {
     fn new(spec: &FileSpec, projection: &[usize], positions: bool) -> Result<Self> {
         let columns = projection.iter().map(|index| spec.columns.get(*index).cloned());
-        let mut columns: Vec<_> = columns.collect::<Option<_>>().ok_or_else(|| Error::invalid("no such column is stored"))?;
+        let mut columns: Vec<_> =
+            columns.collect::<Option<_>>().ok_or_else(|| Error::invalid("no such column is stored"))?;
         columns.extend(positions.then(|| Column::new("position", HiveType::BigInt)));
         Ok(Self { schema: schema_of(&columns), positions })
     }
@@ -67,7 +71,12 @@ impl BlockDecoder {
 
     fn batches(mut self, mut next_block: impl FnMut() -> Result<Option<Block>> + Send + 'static) -> Batches {
         until_error(move || {
-            let Some(block) = next_block()? else { return Ok(None) };
+            let Some(mut block) = next_block()? else { return Ok(None) };
+            if self.decoder.skips_blank_records() {
+                let rows = block.records.into_iter().zip(block.positions);
+                (block.records, block.positions) =
+                    rows.filter(|(record, _)| !block.bytes[record.clone()].trim_ascii().is_empty()).unzip();
+            }
             let records: Vec<&[u8]> = block.records.into_iter().map(|record| &block.bytes[record]).collect();
             self.output.batch(self.decoder.decode(&records)?, block.positions).map(Some)
         })

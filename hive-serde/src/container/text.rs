@@ -41,13 +41,23 @@ impl TextFormat {
     pub fn new(spec: FileSpec, serde: Arc<dyn SerDe>) -> Result<Self> {
         let count = |name: &str| match spec.property(name) {
             None => Ok(0),
-            Some(count) => count.trim().parse::<u32>().map(|count| count as usize).map_err(|_| Error::invalid(format!("{name} must be a number of lines, not '{count}'"))),
+            Some(count) => count
+                .trim()
+                .parse::<u32>()
+                .map(|count| count as usize)
+                .map_err(|_| Error::invalid(format!("{name} must be a number of lines, not '{count}'"))),
         };
         let (header, footer) = (count("skip.header.line.count")?, count("skip.footer.line.count")?);
-        Ok(Self { framing: Framing::of(&spec), spec, serde, header, footer, known_starts: Mutex::default() })
+        Ok(Self { framing: Framing::of(&spec)?, spec, serde, header, footer, known_starts: Mutex::default() })
     }
 
-    pub fn read_stream(&self, name: &str, stream: Box<dyn Read + Send>, batch_size: usize, notices: &Notices) -> Result<Batches> {
+    pub fn read_stream(
+        &self,
+        name: &str,
+        stream: Box<dyn Read + Send>,
+        batch_size: usize,
+        notices: &Notices,
+    ) -> Result<Batches> {
         let projection: Vec<_> = (0..self.spec.columns.len()).collect();
         let request = DecodeRequest { spec: &self.spec, projection: &projection, path: name, notices };
         let mut lines = self.lines(Input::of_stream(name, stream), u64::MAX);
@@ -85,7 +95,8 @@ impl TextFormat {
 
     fn split(&self, request: &ReadRequest) -> Result<Option<Lines>> {
         let ReadRequest { file, range, .. } = request;
-        if range.start >= range.end.min(file.size()) || (range.start > 0 && Compression::of_path(file.path()).is_some()) {
+        if range.start >= range.end.min(file.size()) || (range.start > 0 && Compression::of_path(file.path()).is_some())
+        {
             return Ok(None);
         }
         let (input, as_stored) = self.open(file, if range.start == 0 { range.end } else { 0 })?;
@@ -131,6 +142,12 @@ impl FileFormat for TextFormat {
     }
 
     fn writer(&self, out: Box<dyn Write + Send>, notices: &Notices) -> Result<Box<dyn FileWriter>> {
+        if self.serde.is_binary() {
+            let class = &self.spec.storage.serde;
+            return Err(Error::invalid(format!(
+                "the rows of {class} would break apart in a text file: use STORED AS SEQUENCEFILE"
+            )));
+        }
         let (compression, terminator) = (Compression::for_output(&self.spec.settings)?, self.framing.terminator());
         let mut writer = LineWriter::new(out, compression, self.serde.encoder(&self.spec, notices)?, terminator)?;
         // Readers skip these lines, so without them they would skip rows.

@@ -15,6 +15,11 @@ pub trait SerDe: Debug + Send + Sync {
         Ok(None)
     }
 
+    /// Whether records may hold any bytes. Those of a text file may not hold line breaks.
+    fn is_binary(&self) -> bool {
+        false
+    }
+
     fn decoder(&self, request: &DecodeRequest) -> Result<Box<dyn Decoder>>;
 
     fn encoder(&self, spec: &FileSpec, _notices: &Notices) -> Result<Box<dyn Encoder>> {
@@ -31,7 +36,19 @@ pub struct DecodeRequest<'a> {
     pub notices: &'a Notices,
 }
 
+impl DecodeRequest<'_> {
+    /// The projected columns, each with its index among the stored ones.
+    pub fn columns(&self) -> Vec<(usize, Column)> {
+        self.projection.iter().map(|&index| (index, self.spec.columns[index].clone())).collect()
+    }
+}
+
 pub trait Decoder: Send {
+    /// Whether a record of nothing but spaces is no row, and is kept from `decode`.
+    fn skips_blank_records(&self) -> bool {
+        false
+    }
+
     /// Returns an array for each projected column, with a row for each record.
     fn decode(&mut self, records: &[&[u8]]) -> Result<Vec<ArrayRef>>;
 }

@@ -1,8 +1,11 @@
 //! What every file format offers. Formats are synchronous and know nothing of where bytes are kept.
 
 mod codec;
+mod mixed;
 mod registry;
 mod storage;
+#[cfg(test)]
+mod tests;
 
 use std::fmt::Debug;
 use std::io::Write;
@@ -14,8 +17,8 @@ use bytes::Bytes;
 
 pub use codec::{DecodeRequest, Decoder, Encoder, Records, SerDe};
 pub use registry::Formats;
-pub use storage::{Container, LAZY_SIMPLE_SERDE, StorageFormat};
 pub(crate) use storage::{BINARY_COLUMNAR_SERDE, JSON_SERDE};
+pub use storage::{Container, LAZY_SIMPLE_SERDE, StorageFormat};
 
 use crate::time::Zone;
 use crate::{Column, Error, Notices, Properties, Result};

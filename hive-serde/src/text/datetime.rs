@@ -30,10 +30,12 @@ pub fn parse_timestamp(text: &[u8]) -> Option<i128> {
     local_timestamp(trim(text), 9).filter(|_| text.len() >= 8)
 }
 
-/// As [`parse_timestamp`], but drops digits past the ninth, and a zone.
+/// As [`parse_timestamp`], but drops digits past the ninth, and a zone. Other text after a date gives its midnight.
 pub fn cast_timestamp(text: &[u8]) -> Option<i128> {
     let text = trim(text);
-    local_timestamp(text, usize::MAX).or_else(|| Some(zoned_timestamp(text)?.0))
+    local_timestamp(text, usize::MAX)
+        .or_else(|| Some(zoned_timestamp(text)?.0))
+        .or_else(|| Some(i128::from(cast_date(text)?) * NANOS_PER_DAY))
 }
 
 /// Gives the instant. A time that names no zone is in `zone`.
@@ -85,13 +87,16 @@ fn local_timestamp(text: &[u8], most_fraction: usize) -> Option<i128> {
 fn zoned_timestamp(text: &[u8]) -> Option<(i128, Option<Zone>)> {
     let mut scanner = Scanner(text);
     let mut local = i128::from(date(&mut scanner, 2)?) * NANOS_PER_DAY;
-    if let [b' ' | b'T', b'0'..=b'9', ..] = scanner.0 {
+    if let [b' ', b'0'..=b'9', ..] = scanner.0 {
         scanner.0 = &scanner.0[1..];
         local += time(&mut scanner, 2, false, usize::MAX)?;
     }
     scanner.eat(b' ');
-    let zone = if scanner.is_done() { None } else { Some(Zone::parse(str::from_utf8(scanner.0).ok()?)?) };
-    Some((local, zone))
+    let id = str::from_utf8(scanner.0).ok()?;
+    match if id.is_empty() { None } else { Some(Zone::parse(id)?) } {
+        Some(Zone::Fixed(..)) if id.contains(['+', '-']) && !id.contains(':') => None,
+        zone => Some((local, zone)),
+    }
 }
 
 pub fn write_date(out: &mut impl Out, days: i32) {
@@ -125,7 +130,9 @@ fn write_civil_date(out: &mut impl Out, year: i64, month: u32, day: u32) {
 
 fn write_civil(out: &mut impl Out, time: Civil, always_fraction: bool) {
     write_civil_date(out, time.year, time.month, time.day);
-    out.put_ascii([two_digits(b' ', time.hour), two_digits(b':', time.minute), two_digits(b':', time.second)].as_flattened());
+    out.put_ascii(
+        [two_digits(b' ', time.hour), two_digits(b':', time.minute), two_digits(b':', time.second)].as_flattened(),
+    );
     if time.nano != 0 || always_fraction {
         let (mut fraction, mut width) = (time.nano, 9);
         while fraction % 10 == 0 && width > 1 {

@@ -7,7 +7,7 @@ use crate::HiveType;
 #[inline]
 pub fn parse_int<T: TryFrom<i64>>(text: &[u8]) -> Option<T> {
     let (negative, digits) = split_sign(text);
-    if digits.is_empty() || text == b"." {
+    if digits.is_empty() || digits == b"." {
         return None;
     }
     let mut size = 0u64;

@@ -10,10 +10,11 @@ use super::Syntax;
 use super::split::{cut, find, find_marks, items};
 use crate::codec::BASE64;
 use crate::codec::misfits::Misfits;
+use crate::codec::timestamps::TimestampFormats;
 use crate::format::{DecodeRequest, Decoder, is_true};
 use crate::nested::{Keep, Shape, struct_array, union_array};
 use crate::text::{Cell, CellParser, parse_boolean, parse_int};
-use crate::{Column, HiveType, Result, Zone};
+use crate::{Column, HiveType, Result};
 
 /// Cuts records into the cells of the projected columns.
 pub(super) struct RowDecoder {
@@ -24,7 +25,7 @@ pub(super) struct RowDecoder {
 
 impl RowDecoder {
     pub fn new(syntax: Syntax, request: &DecodeRequest) -> Result<Self> {
-        let columns = request.projection.iter().map(|&index| (index, request.spec.columns[index].clone())).collect();
+        let columns = request.columns();
         Ok(Self { columns, stored_columns: request.spec.columns.len(), values: ColumnDecoder::new(syntax, request)? })
     }
 
@@ -99,7 +100,7 @@ impl Syntax {
 /// Turns the cells of a column into an array.
 pub(crate) struct ColumnDecoder {
     pub syntax: Syntax,
-    zone: Zone,
+    timestamps: TimestampFormats,
     short_booleans: bool,
     misfits: Misfits,
 }
@@ -107,7 +108,12 @@ pub(crate) struct ColumnDecoder {
 impl ColumnDecoder {
     pub fn new(syntax: Syntax, request: &DecodeRequest) -> Result<Self> {
         let short_booleans = is_true(request.spec.setting("hive.lazysimple.extended_boolean_literal"));
-        Ok(Self { syntax, zone: request.spec.time_zone, short_booleans, misfits: Misfits::new(request) })
+        Ok(Self {
+            syntax,
+            timestamps: TimestampFormats::of(request.spec)?,
+            short_booleans,
+            misfits: Misfits::new(request),
+        })
     }
 
     pub fn column(&mut self, column: &Column, cells: &[Cell]) -> Result<ArrayRef> {
@@ -140,17 +146,21 @@ impl ColumnDecoder {
             })),
             // What is not Base64 stands for itself.
             HiveType::Binary => {
-                let values = cells.iter().map(|cell| cell.map(|text| BASE64.decode(text).map_or(Cow::Borrowed(text), Cow::Owned)));
+                let values = cells
+                    .iter()
+                    .map(|cell| cell.map(|text| BASE64.decode(text).map_or(Cow::Borrowed(text), Cow::Owned)));
                 Ok(Arc::new(BinaryArray::from_iter(values)))
             }
-            _ => parser.parse(ty, self.zone),
+            _ => self.timestamps.parse(parser, ty),
         }
     }
 
     fn array(&mut self, element: &HiveType, cells: &[Cell], level: usize) -> Result<ArrayRef> {
         let (syntax, mut shape, mut elements) = (&self.syntax, Shape::with_capacity(cells.len()), Vec::new());
         for cell in cells {
-            elements.extend(items(cell.unwrap_or_default(), syntax.separators[level], syntax.escape).map(|item| syntax.cell(item)));
+            elements.extend(
+                items(cell.unwrap_or_default(), syntax.separators[level], syntax.escape).map(|item| syntax.cell(item)),
+            );
             shape.push(cell.is_some(), elements.len());
         }
         shape.array(element, self.decode(element, &elements, level + 1)?)
@@ -178,7 +188,8 @@ impl ColumnDecoder {
             let takes_rest = syntax.last_column_takes_rest && index + 1 == fields.len();
             let parts = rests.iter_mut().map(|rest| {
                 let part;
-                (part, *rest) = if takes_rest { ((*rest)?, None) } else { cut((*rest)?, syntax.separators[level], syntax.escape) };
+                (part, *rest) =
+                    if takes_rest { ((*rest)?, None) } else { cut((*rest)?, syntax.separators[level], syntax.escape) };
                 syntax.cell(part)
             });
             let parts: Vec<Cell> = parts.collect();

@@ -59,13 +59,14 @@ impl ValueEncoder {
         for (level, separator) in syntax.separators.iter().enumerate().rev() {
             levels[usize::from(*separator)] = level as u8;
         }
-        // One column alone may hold the delimiter: that is how scripts write lines of their own making.
-        let is_cut = container != Some(Container::Rc) && spec.columns.len() > 1 && syntax.delimiter.len() == 1;
+        let is_cut = container != Some(Container::Rc) && syntax.delimiter.len() == 1;
         if syntax.escape.is_none() && !is_cut {
             levels[usize::from(syntax.separators[0])] = PLAIN;
         }
         // Hive escapes line breaks only on request, and splits the row otherwise. It always reads the escapes.
-        if container == Some(Container::Text) || (syntax.escape.is_some() && is_true(spec.property("serialization.escape.crlf"))) {
+        if container == Some(Container::Text)
+            || (syntax.escape.is_some() && is_true(spec.property("serialization.escape.crlf")))
+        {
             (levels[usize::from(b'\n')], levels[usize::from(b'\r')]) = (0, 0);
         }
         syntax.escape.into_iter().for_each(|escape| levels[usize::from(escape)] = 0);

@@ -7,12 +7,9 @@ mod decode;
 mod encode;
 mod split;
 
-use std::sync::Arc;
-
 pub(crate) use decode::ColumnDecoder;
 pub(crate) use encode::ValueEncoder;
 
-use super::charset::Transcoded;
 use crate::format::{DecodeRequest, Decoder, Encoder, FileSpec, SerDe, is_true};
 use crate::{Error, HiveType, Notices, Result};
 
@@ -23,15 +20,12 @@ pub(crate) enum LazySimple {
 }
 
 impl LazySimple {
-    pub fn shared(self) -> Arc<dyn SerDe> {
-        Transcoded::shared(self)
-    }
-
     fn syntax(&self, spec: &FileSpec) -> Result<Syntax> {
         let mut syntax = Syntax::of(spec)?;
         if let Self::MultiDelimit = self {
             let delimiter = spec.property("field.delim").filter(|delimiter| !delimiter.is_empty());
-            syntax.delimiter = delimiter.ok_or_else(|| Error::invalid("MultiDelimitSerDe needs the property field.delim"))?.into();
+            syntax.delimiter =
+                delimiter.ok_or_else(|| Error::invalid("MultiDelimitSerDe needs the property field.delim"))?.into();
         }
         Ok(syntax)
     }
@@ -60,14 +54,17 @@ pub(crate) struct Syntax {
 
 impl Syntax {
     pub fn of(spec: &FileSpec) -> Result<Self> {
-        let named = |names: &[&str], default| names.iter().find_map(|name| spec.property(name)).map_or(default, |value| byte(value, default));
+        let named = |names: &[&str], default| {
+            names.iter().find_map(|name| spec.property(name)).map_or(default, |value| byte(value, default))
+        };
         let chosen = [
             named(&["field.delim", "serialization.format"], 1),
             // Hive 2 misspelled this name, and its tables are still around.
             named(&["collection.delim", "colelction.delim"], 2),
             named(&["mapkey.delim"], 3),
         ];
-        let mut separators: Vec<u8> = chosen.into_iter().chain(4..=8).chain([11]).chain(14..=26).chain(28..=31).chain(128..=255).collect();
+        let mut separators: Vec<u8> =
+            chosen.into_iter().chain(4..=8).chain([11]).chain(14..=26).chain(28..=31).chain(128..=255).collect();
         let needed = 1 + spec.columns.iter().map(|column| levels(&column.ty)).max().unwrap_or(0);
         if needed > separators.len() {
             return Err(Error::invalid(format!("delimited text holds at most {} levels of nesting", separators.len())));
@@ -85,7 +82,10 @@ impl Syntax {
 
 /// A property names a byte by its number or by its first character.
 fn byte(value: &str, default: u8) -> u8 {
-    value.parse::<i8>().map(|number| number as u8).unwrap_or_else(|_| value.chars().next().map_or(default, |first| first as u8))
+    value
+        .parse::<i8>()
+        .map(|number| number as u8)
+        .unwrap_or_else(|_| value.chars().next().map_or(default, |first| first as u8))
 }
 
 fn levels(ty: &HiveType) -> usize {
