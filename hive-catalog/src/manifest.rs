@@ -11,7 +11,7 @@ pub enum Destination {
         table: Box<Table>,
         partition: Vec<Option<String>>,
     },
-    /// A table that the same commit creates. All its partitions are dynamic.
+    /// A table that the same commit creates. All its partitions are dynamic, and it never starts with old files.
     NewTable(Box<Table>),
     Directory(Location),
 }
@@ -82,7 +82,7 @@ pub enum FileName {
     /// Gives `000003_0.gz`, or `bucket_00003_0` in a full ACID table, where a target has at most one file of each
     /// number in a partition. The number is the bucket in a bucketed table.
     Numbered { number: u32, extension: String },
-    /// A file that came from elsewhere, as it is, keeps its name or relative path.
+    /// A file that came from elsewhere, as it is, keeps its name. So does a directory in an export.
     Kept(String),
 }
 

@@ -105,6 +105,7 @@ impl Transaction {
                 Destination::Directory(directory)
             }
         };
+        let mode = if matches!(destination, Destination::NewTable(_)) { WriteMode::Overwrite } else { mode };
         Ok(WriteTarget { destination, mode })
     }
 

@@ -1,6 +1,6 @@
 //! Giving staged files Hive's names and places within one directory.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use hive_serde::Properties;
 use itertools::Itertools;
@@ -34,7 +34,7 @@ impl<'a> Delivery<'a> {
     }
 
     pub fn replaces(&self) -> bool {
-        matches!(self.destination(), Destination::NewTable(_)) || self.has_mode(WriteMode::Overwrite)
+        self.has_mode(WriteMode::Overwrite)
     }
 
     fn files(&self, deletes: bool) -> impl Iterator<Item = &'a StagedFile> {
@@ -162,18 +162,11 @@ impl Transaction {
             let existing = self.warehouse().files.list(directory)?.unwrap_or_default();
             names.taken.extend(existing.iter().map(|entry| entry.location.name().to_owned()));
         }
-        let mut subdirectories: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for file in delivery.files(false) {
-            let name = plain_name(file);
-            match name.split_once('/') {
-                Some((first, rest)) => {
-                    subdirectories.entry(first.to_owned()).or_default().push((&file.location, rest.to_owned()));
-                }
-                None => commit.place_file(&file.location, &directory.join(&names.claim(&name)))?,
-            }
-        }
-        for (name, files) in subdirectories {
-            commit.place_directory(&directory.join(&names.claim(&name)), files, &[])?;
+            let to = directory.join(&names.claim(&plain_name(file)));
+            // An overwrite spares hidden files, but not one that it brings itself.
+            commit.retire(&to, false)?;
+            commit.place_file(&file.location, &to)?;
         }
         // Other programs wait for the one file that Hive leaves even when there are no rows.
         if delivery.destination().table().is_none() && delivery.files(false).next().is_none() {
@@ -272,9 +265,8 @@ impl Commit<'_> {
         let files = &self.warehouse.files;
         let parent = to.parent().unwrap_or_else(|| to.clone());
         let (area, built) = (self.workspace.area_for(&parent)?, self.workspace.new_directory(&parent)?);
-        for (staged, path) in contents {
-            let place = built.join(&path);
-            place.parent().map_or(Ok(()), |parent| files.make_directory(&parent))?;
+        for (staged, name) in contents {
+            let place = built.join(&name);
             if area.contains(staged) { files.rename(staged, &place) } else { files.copy(staged, &place) }?;
         }
         markers.iter().try_for_each(|(name, bytes)| files.write(&built.join(name), bytes))?;

@@ -26,7 +26,7 @@ use crate::{
 pub struct CommitExtras {
     /// Files that have been staged to be moved, and go from where they were.
     pub moved_files: Vec<Location>,
-    /// Partitions that must not exist yet, and that the commit creates as they are described, even with no files.
+    /// Partitions that the commit creates as they are described. One that gets no files keeps those that it has.
     pub new_partitions: Vec<Partition>,
 }
 
@@ -77,7 +77,7 @@ impl Transaction {
     fn try_commit(&self, manifests: &[Manifest], extras: &CommitExtras) -> Result<()> {
         let files = manifests.iter().flat_map(|manifest| &manifest.files).map(|file| &file.location);
         let workspace = self.take_prepared(manifests.iter().map(|manifest| &manifest.write.staging).chain(files))?;
-        let deliveries = self.sort_by_directory(manifests, &extras.new_partitions)?;
+        let deliveries = self.sort_by_directory(manifests)?;
         let locks = deliveries.iter().filter_map(|(key, delivery)| match (key, delivery.destination()) {
             (Key::Data(_, values), Destination::Table { table, .. }) => Some(Lock::data(table, values)),
             _ => None,
@@ -113,11 +113,7 @@ impl Transaction {
         Ok(())
     }
 
-    fn sort_by_directory<'a>(
-        &self,
-        manifests: &'a [Manifest],
-        new_partitions: &[Partition],
-    ) -> Result<IndexMap<Key, Delivery<'a>>> {
+    fn sort_by_directory<'a>(&self, manifests: &'a [Manifest]) -> Result<IndexMap<Key, Delivery<'a>>> {
         let mut deliveries: IndexMap<_, Delivery> = IndexMap::new();
         for Manifest { write, files } in manifests {
             let destination = &write.target.destination;
@@ -130,9 +126,7 @@ impl Transaction {
                 _ => Vec::new(),
             };
             let named = (prefix.len() == table.partition_keys.len()).then_some(prefix);
-            let even_if_empty =
-                named.into_iter().chain(new_partitions.iter().map(|partition| partition.values.clone()));
-            let mut groups: IndexMap<_, Vec<_>> = even_if_empty.map(|values| (values, Vec::new())).collect();
+            let mut groups: IndexMap<_, Vec<_>> = named.into_iter().map(|values| (values, Vec::new())).collect();
             for file in files {
                 let values = file.partition.iter().map(|value| self.partition_value(value.as_ref())).collect();
                 groups.entry(values).or_default().push(file);
