@@ -11,4 +11,4 @@ mod split;
 
 pub use error::{Error, Result, nearest};
 pub use parser::{is_reserved, parse_expression, parse_query, parse_statement};
-pub use split::{Piece, split_script};
+pub use split::{Piece, split_script, strip_comments};

@@ -3,9 +3,15 @@
 //! A semicolon ends one, unless it is in quotes or a comment, or written `\;`. Commands such as SET, `dfs` and `!` are
 //! not HiveQL: `/*` is a glob there and a backtick is plain text, and a shell command keeps its `--options`.
 
+use std::borrow::Cow;
+
+use itertools::Itertools;
+
 use crate::lexer::{comment_length, line_length, quoted_length};
 
-const COMMANDS: [&str; 6] = ["add", "dfs", "list", "reset", "set", "source"];
+/// No statement starts as one of these does.
+const COMMANDS: [&str; 10] =
+    ["!", "add", "delete archive", "delete file", "delete jar", "dfs", "list", "reset", "set", "source"];
 
 /// One statement or command of a script.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,6 +41,16 @@ pub fn split_script(script: &str) -> impl Iterator<Item = Piece> + '_ {
     })
 }
 
+/// Removes the comments before one statement, and those inside it too if it is a command.
+pub fn strip_comments(text: &str) -> Cow<'_, str> {
+    let text = skip_blanks(text);
+    if is_command(text) { split_script(text).map(|piece| piece.text).join(";").into() } else { text.into() }
+}
+
+fn is_command(text: &str) -> bool {
+    COMMANDS.iter().any(|command| text.get(..command.len()).is_some_and(|start| start.eq_ignore_ascii_case(command)))
+}
+
 fn unix_lines(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
@@ -54,8 +70,7 @@ fn skip_blanks(mut text: &str) -> &str {
 /// Reads up to the closing semicolon, and leaves `rest` there.
 fn take_piece(rest: &mut &str) -> String {
     let shell = rest.starts_with('!');
-    let first_word = rest.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-    let command = shell || COMMANDS.iter().any(|command| command.eq_ignore_ascii_case(first_word));
+    let command = is_command(rest);
     let mut text = String::new();
     let mut code_end = 0;
     loop {
