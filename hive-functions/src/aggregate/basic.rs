@@ -41,7 +41,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Err(Error::invalid("grouping needs GROUPING SETS, ROLLUP or CUBE"))
     })
     .doc("grouping(key, ...)", "With grouping sets, a bit for each key: 1 where the row is a total over that key.")
-    .example("grouping(y) FROM (SELECT 1 AS y) t GROUP BY ROLLUP (y) HAVING y IS NULL", "1"),
+    .example("grouping(y) FROM (SELECT 1 AS y) t GROUP BY ROLLUP (y) ORDER BY 1", "0\n1"),
 ];
 
 fn count(call: Call) -> Result<TypedExpr> {

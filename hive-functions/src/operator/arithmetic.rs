@@ -37,9 +37,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::scalar("negative", "GenericUDFOPNegative", negative)
         .doc("negative(a)", "The same as -a.")
         .example("negative(4)", "-4"),
-    Function::scalar("positive", "GenericUDFOPPositive", |call| signed_operand(&call))
+    Function::scalar("positive", "GenericUDFOPPositive", |call| signed_operand(&call).cloned())
         .doc("positive(a)", "The same as +a.")
-        .example("positive('4')", "4.0"),
+        .example("positive(4)", "4"),
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -151,17 +151,19 @@ fn integer_divide(call: Call) -> Result<TypedExpr> {
     call.map((BIGINT, BIGINT), |(a, b)| (b != 0).then(|| a.wrapping_div(b))).map(TypedExpr::computed)
 }
 
-fn signed_operand(call: &Call) -> Result<TypedExpr> {
+fn signed_operand<'a>(call: &Call<'a>) -> Result<&'a TypedExpr> {
     let [operand] = call.exactly()?;
     call.expect(0, |ty| is_number(ty) || is_interval(ty), "a number or an interval")?;
-    if operand.ty.is_text() { call.converted(0, &HiveType::Double) } else { Ok(operand.clone()) }
+    Ok(operand)
 }
 
 fn negative(call: Call) -> Result<TypedExpr> {
-    let operand = signed_operand(&call)?;
+    let operand = signed_operand(&call)?.clone();
+    let of_double = || call.map(DOUBLE, |x| canonical(-x));
     match operand.ty.clone() {
         HiveType::Void => Ok(operand),
-        ty @ (HiveType::Float | HiveType::Double) => convert(call.map(DOUBLE, |x| canonical(-x))?, &ty, call.context),
+        HiveType::Float => convert(of_double()?, &HiveType::Float, call.context),
+        ty if ty.is_text() || ty == HiveType::Double => of_double(),
         ty => call.kernel(vec![operand], ty, |inputs| Ok(neg_wrapping(&inputs.array(0)?)?)),
     }
 }

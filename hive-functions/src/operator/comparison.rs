@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use arrow::array::{Array, AsArray, MapArray, UInt32Array, make_comparator};
+use arrow::compute::{SortOptions, take};
 use arrow::datatypes::DataType;
 use datafusion::logical_expr::{Expr, Operator, binary_expr};
 use hive_serde::types::MAX_DECIMAL_PRECISION;
@@ -100,12 +102,28 @@ impl Domain {
     pub fn enter(&self, value: TypedExpr, context: &Arc<CallContext>) -> Result<Expr> {
         Ok(match self {
             Self::Hive(HiveType::Double) if is_time(&value.ty) => crate::cast(value, &HiveType::Double, context)?.expr,
+            Self::Hive(ty @ HiveType::Map(..)) => sorted_by_key(convert(value, ty, context)?, context)?.expr,
             Self::Hive(ty) => convert(value, ty, context)?.expr,
             Self::WideDecimal(scale) => {
                 datafusion::logical_expr::cast(value.expr, DataType::Decimal256(76, *scale as i8))
             }
         })
     }
+}
+
+/// Maps are equal whatever the order of their entries.
+fn sorted_by_key(map: TypedExpr, context: &Arc<CallContext>) -> Result<TypedExpr> {
+    static SORTED: Function = Function::syntax("sorted_by_key");
+    Call::new(&SORTED, &[], context).kernel(vec![map.clone()], map.ty, |inputs| {
+        let (field, offsets, entries, nulls, _) = inputs.array(0)?.as_map().clone().into_parts();
+        let compare = make_comparator(entries.column(0), entries.column(0), SortOptions::default())?;
+        let mut order: Vec<_> = (0..entries.len() as u32).collect();
+        for ends in offsets.windows(2) {
+            order[ends[0] as usize..ends[1] as usize].sort_by(|a, b| compare(*a as usize, *b as usize));
+        }
+        let entries = take(&entries, &UInt32Array::from(order), None)?.as_struct().clone();
+        Ok(Arc::new(MapArray::try_new(field, offsets, entries, nulls, false)?))
+    })
 }
 
 /// A constant, in the type of what it is compared with if it can be. Anything else is returned as it is.
