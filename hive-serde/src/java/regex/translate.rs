@@ -152,6 +152,10 @@ impl<'a> Translator<'a> {
 
     /// Gives nothing for a group that only sets flags.
     fn atom(&mut self) -> Result<Option<Atom>> {
+        // Java lets a count repeat nothing.
+        if self.rest.starts_with('{') {
+            return Ok(Some(Atom::Assertion(String::new())));
+        }
         Ok(Some(match self.next()? {
             '(' => return self.group(),
             '[' => Atom::Consuming(self.nested(Self::class).map(|class| self.in_any_case(class))?),
@@ -160,7 +164,9 @@ impl<'a> Translator<'a> {
             '^' => Atom::Assertion(self.line_start()),
             '$' => Atom::Assertion(self.line_end(self.flags.multiline)),
             '\\' => self.escape_outside_class()?,
-            mark @ ('*' | '+' | '?' | '{') => return Err(format!("a '{mark}' has nothing to repeat; write '\\{mark}' for the character")),
+            mark @ ('*' | '+' | '?') => {
+                return Err(format!("a '{mark}' has nothing to repeat; write '\\{mark}' for the character"));
+            }
             letter => self.literal(letter.into()),
         }))
     }
@@ -230,7 +236,11 @@ impl<'a> Translator<'a> {
         self.eat(")").then_some(()).ok_or("a ')' is missing")?;
         self.flags = outer;
         let group = format!("({kind}{inside})");
-        Ok(Some(if look_around.is_some() || inside.is_empty() { Atom::Assertion(group) } else { Atom::Consuming(group) }))
+        Ok(Some(if look_around.is_some() || inside.is_empty() {
+            Atom::Assertion(group)
+        } else {
+            Atom::Consuming(group)
+        }))
     }
 
     /// Returns the character that ends the flags.
@@ -343,7 +353,10 @@ impl<'a> Translator<'a> {
             'e' => 27,
             'c' => u32::from(self.next()?) ^ 64,
             '0' => self.code(8, 1, if self.rest.starts_with(['0', '1', '2', '3']) { 3 } else { 2 })?,
-            'x' if self.eat("{") => u32::from_str_radix(self.until('}')?, 16).ok().filter(|code| *code <= 0x10_ffff).ok_or("a \\x{...} is malformed")?,
+            'x' if self.eat("{") => u32::from_str_radix(self.until('}')?, 16)
+                .ok()
+                .filter(|code| *code <= 0x10_ffff)
+                .ok_or("a \\x{...} is malformed")?,
             'x' => self.code(16, 2, 2)?,
             'u' => self.utf16()?,
             _ if letter.is_ascii_alphanumeric() => return Err(format!("'\\{letter}' is not an escape")),
@@ -353,7 +366,8 @@ impl<'a> Translator<'a> {
 
     fn code(&mut self, radix: u32, least: usize, most: usize) -> Result<u32> {
         let digits;
-        (digits, self.rest) = self.rest.split_at(self.rest.chars().take(most).take_while(|digit| digit.is_digit(radix)).count());
+        (digits, self.rest) =
+            self.rest.split_at(self.rest.chars().take(most).take_while(|digit| digit.is_digit(radix)).count());
         u32::from_str_radix(digits, radix).ok().filter(|_| digits.len() >= least).ok_or("an escape lacks digits".into())
     }
 
