@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, Int64Array, PrimitiveArray, StructArray, new_null_array};
+use arrow::array::{Array, ArrayRef, AsArray, Int64Array, new_null_array};
 use arrow::compute::{CastOptions, cast, cast_with_options};
 use arrow::datatypes::{
     DataType, Decimal128Type, Field, Fields, Int32Type, Int64Type, IntervalMonthDayNano, IntervalMonthDayNanoType,
     IntervalUnit, IntervalYearMonthType, TimeUnit,
 };
 
-use crate::evolve::{fit_texts, list_array, map_array, reached, struct_array};
+use crate::evolve::{field_types, fit_texts, list_array, map_array, map_leaves, struct_array};
 use crate::text::{write_timestamp, written};
 use crate::time::{NANOS_PER_DAY, Zone};
 use crate::types::{NANOS_TYPE, struct_fields, union_fields};
@@ -77,16 +77,7 @@ fn interval_to_hive(array: &ArrayRef, ty: &HiveType) -> Result<ArrayRef> {
     })
 }
 
-/// The types of the Arrow fields of a struct or a union.
-fn field_types(ty: &HiveType) -> Vec<&HiveType> {
-    match ty {
-        HiveType::Struct(fields) => fields.iter().map(|field| &field.ty).collect(),
-        HiveType::Union(alternatives) => std::iter::once(&HiveType::TinyInt).chain(alternatives.iter()).collect(),
-        _ => Vec::new(),
-    }
-}
-
-pub(crate) fn nanos_in(unit: TimeUnit) -> i128 {
+fn nanos_in(unit: TimeUnit) -> i128 {
     match unit {
         TimeUnit::Second => 1_000_000_000,
         TimeUnit::Millisecond => 1_000_000,
@@ -135,43 +126,23 @@ impl Export {
 
     /// Converts an array of `ty.arrow()` to one of `self.data_type(ty)`.
     pub fn array(&self, array: &ArrayRef, ty: &HiveType) -> Result<ArrayRef> {
-        let data_type = self.data_type(ty);
-        if *array.data_type() == data_type {
-            return Ok(array.clone());
-        }
-        let array = to_hive(array, ty)?;
-        let nulls = array.nulls().cloned();
-        match ty {
+        map_leaves(&to_hive(array, ty)?, ty, &mut |leaf, ty| self.leaf(leaf, ty))
+    }
+
+    fn leaf(&self, array: &ArrayRef, ty: &HiveType) -> Result<ArrayRef> {
+        Ok(match ty {
             HiveType::Timestamp | HiveType::TimestampLocalTz => {
                 let ticks: Int64Array = array.as_primitive::<Decimal128Type>().try_unary(|nanos| self.ticks(nanos))?;
-                Ok(cast(&ticks, &data_type)?)
+                cast(&ticks, &self.data_type(ty))?
             }
             HiveType::IntervalYearMonth => {
-                Ok(Arc::new(array.as_primitive::<Int32Type>().reinterpret_cast::<IntervalYearMonthType>()))
+                Arc::new(array.as_primitive::<Int32Type>().reinterpret_cast::<IntervalYearMonthType>())
             }
-            HiveType::IntervalDayTime => {
-                let spans: PrimitiveArray<IntervalMonthDayNanoType> =
-                    array.as_primitive::<Decimal128Type>().try_unary(days_and_nanos)?;
-                Ok(Arc::new(spans))
-            }
-            HiveType::Array(element) => {
-                let list = array.as_list::<i32>();
-                let (offsets, items) = reached(list.offsets(), list.nulls(), list.values())?;
-                list_array(offsets, self.array(&items, element)?, nulls)
-            }
-            HiveType::Map(key, value) => {
-                let map = array.as_map();
-                let (offsets, entries) = reached(map.offsets(), map.nulls(), map.entries())?;
-                let pair = entries.as_struct().columns();
-                map_array(offsets, self.array(&pair[0], key)?, self.array(&pair[1], value)?, nulls)
-            }
-            HiveType::Struct(_) | HiveType::Union(_) => {
-                let columns = array.as_struct().columns().iter().zip(field_types(ty));
-                let columns = columns.map(|(column, ty)| self.array(column, ty)).collect::<Result<_>>()?;
-                Ok(Arc::new(StructArray::try_new_with_length(self.fields(ty), columns, nulls, array.len())?))
-            }
-            _ => Ok(array),
-        }
+            HiveType::IntervalDayTime => Arc::new(
+                array.as_primitive::<Decimal128Type>().try_unary::<_, IntervalMonthDayNanoType, _>(days_and_nanos)?,
+            ),
+            _ => array.clone(),
+        })
     }
 
     fn fields(&self, ty: &HiveType) -> Fields {

@@ -1,5 +1,7 @@
 //! Hive's types, text rules, hashes and file formats, on Arrow alone.
 
+pub mod avro;
+mod calendar;
 mod codec;
 pub mod compression;
 mod container;
@@ -11,9 +13,14 @@ pub mod interop;
 pub mod java;
 mod nested;
 mod notices;
+mod options;
+pub mod orc;
+pub mod parquet;
+mod reading;
 pub mod text;
 pub mod time;
 pub mod types;
+mod varint;
 mod view;
 mod writable;
 

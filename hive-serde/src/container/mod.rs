@@ -1,11 +1,11 @@
 //! Containers: the kinds of file that hold records. They know nothing of what is in a record.
 
 mod framing;
-mod input;
+pub(crate) mod input;
 mod lines;
 pub(crate) mod rc;
 pub(crate) mod sequence;
-mod signature;
+pub(crate) mod signature;
 mod synced;
 pub(crate) mod text;
 
@@ -29,13 +29,13 @@ struct Block {
 }
 
 /// Makes batches in the shape that a request asks for.
-struct Output {
+pub(crate) struct Output {
     schema: SchemaRef,
     positions: bool,
 }
 
 impl Output {
-    fn new(spec: &FileSpec, projection: &[usize], positions: bool) -> Result<Self> {
+    pub fn new(spec: &FileSpec, projection: &[usize], positions: bool) -> Result<Self> {
         let columns = projection.iter().map(|index| spec.columns.get(*index).cloned());
         let mut columns: Vec<_> =
             columns.collect::<Option<_>>().ok_or_else(|| Error::invalid("no such column is stored"))?;
@@ -43,7 +43,7 @@ impl Output {
         Ok(Self { schema: schema_of(&columns), positions })
     }
 
-    fn batch(&self, mut arrays: Vec<ArrayRef>, positions: Vec<i64>) -> Result<RecordBatch> {
+    pub fn batch(&self, mut arrays: Vec<ArrayRef>, positions: Vec<i64>) -> Result<RecordBatch> {
         let options = RecordBatchOptions::new().with_row_count(Some(positions.len()));
         if self.positions {
             arrays.push(Arc::new(Int64Array::from(positions)));
@@ -83,7 +83,7 @@ impl BlockDecoder {
     }
 }
 
-fn until_error(mut next: impl FnMut() -> Result<Option<RecordBatch>> + Send + 'static) -> Batches {
+pub(crate) fn until_error(mut next: impl FnMut() -> Result<Option<RecordBatch>> + Send + 'static) -> Batches {
     let mut failed = false;
     Box::new(std::iter::from_fn(move || {
         let batch = if failed { None } else { next().transpose() };
@@ -92,6 +92,6 @@ fn until_error(mut next: impl FnMut() -> Result<Option<RecordBatch>> + Send + 's
     }))
 }
 
-fn no_batches() -> Batches {
+pub(crate) fn no_batches() -> Batches {
     Box::new(std::iter::empty())
 }

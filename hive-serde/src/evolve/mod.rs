@@ -11,7 +11,7 @@ use arrow::array::{Array, ArrayRef, new_null_array};
 use crate::time::Zone;
 use crate::{Column, Error, HiveType, Result};
 
-pub(crate) use nested::{list_array, map_array, reached, struct_array};
+pub(crate) use nested::{field_types, leaves, list_array, map_array, map_leaves, reached, struct_array};
 pub(crate) use primitive::{fit_texts, texts_of_bytes};
 
 /// Which of Hive's converters to follow.
@@ -51,16 +51,9 @@ pub fn convert(array: &ArrayRef, from: &HiveType, to: &HiveType, rules: &Rules) 
     }
 }
 
-/// Like [`convert`], with an error that names the file and the column.
-pub(crate) fn convert_column(
-    array: &ArrayRef,
-    from: &HiveType,
-    to: &Column,
-    rules: &Rules,
-    path: &str,
-) -> Result<ArrayRef> {
-    convert(array, from, &to.ty, rules)
-        .map_err(|error| Error::invalid(format!("cannot read the column {} of {path}: {error}", to.name)))
+/// Names the column and the file whose values could not be converted.
+pub(crate) fn in_column(column: &Column, path: &str, error: &Error) -> Error {
+    Error::invalid(format!("cannot read the column {} of {path}: {error}", column.name))
 }
 
 /// Whether every value survives the conversion, in the same order, so that bounds can be converted too.
@@ -83,7 +76,7 @@ pub(crate) fn position_of<'a>(mut names: impl Iterator<Item = &'a str> + Clone, 
     exact.or_else(|| names.position(|name| lower(name).eq(wanted.chars().flat_map(char::to_lowercase))))
 }
 
-fn mismatch(from: &HiveType, to: &HiveType) -> Error {
+pub(crate) fn mismatch(from: &HiveType, to: &HiveType) -> Error {
     Error::invalid(format!("stored values of type {from} cannot be read as {to}"))
 }
 

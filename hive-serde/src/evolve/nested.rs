@@ -124,3 +124,55 @@ pub(crate) fn reached(
     };
     Ok((packed, items))
 }
+
+/// Replaces each primitive part of an array, at any depth. The parts may change their Arrow types.
+pub(crate) fn map_leaves<'a>(
+    array: &ArrayRef,
+    ty: &'a HiveType,
+    change: &mut dyn FnMut(&ArrayRef, &'a HiveType) -> Result<ArrayRef>,
+) -> Result<ArrayRef> {
+    let nulls = array.nulls().cloned();
+    match ty {
+        HiveType::Array(element) => {
+            let list = array.as_list::<i32>();
+            let (offsets, items) = reached(list.offsets(), list.nulls(), list.values())?;
+            list_array(offsets, map_leaves(&items, element, change)?, nulls)
+        }
+        HiveType::Map(key, value) => {
+            let map = array.as_map();
+            let (offsets, entries) = reached(map.offsets(), map.nulls(), map.entries())?;
+            let pair = entries.as_struct().columns();
+            map_array(offsets, map_leaves(&pair[0], key, change)?, map_leaves(&pair[1], value, change)?, nulls)
+        }
+        HiveType::Struct(_) | HiveType::Union(_) => {
+            let stored = array.as_struct();
+            let columns =
+                stored.columns().iter().zip(field_types(ty)).map(|(column, ty)| map_leaves(column, ty, change));
+            let columns = columns.collect::<Result<Vec<_>>>()?;
+            let fields = stored.fields().iter().zip(&columns);
+            let fields =
+                fields.map(|(field, column)| Field::new(field.name(), column.data_type().clone(), true)).collect();
+            Ok(Arc::new(StructArray::try_new_with_length(fields, columns, nulls, array.len())?))
+        }
+        _ => change(array, ty),
+    }
+}
+
+/// The primitive parts of an array, at any depth.
+pub(crate) fn leaves<'a>(array: &ArrayRef, ty: &'a HiveType) -> Result<Vec<(ArrayRef, &'a HiveType)>> {
+    let mut leaves = Vec::new();
+    map_leaves(array, ty, &mut |leaf, ty| {
+        leaves.push((leaf.clone(), ty));
+        Ok(leaf.clone())
+    })?;
+    Ok(leaves)
+}
+
+/// The types of the Arrow fields of a struct or a union.
+pub(crate) fn field_types(ty: &HiveType) -> Vec<&HiveType> {
+    match ty {
+        HiveType::Struct(fields) => fields.iter().map(|field| &field.ty).collect(),
+        HiveType::Union(alternatives) => std::iter::once(&HiveType::TinyInt).chain(alternatives.iter()).collect(),
+        _ => Vec::new(),
+    }
+}

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::mixed::Mixed;
 use super::{Batches, Container, FileFormat, FileSpec, FileWriter, JSON_SERDE, LAZY_SIMPLE_SERDE, SerDe};
+use crate::avro::{self, AvroFormat};
 use crate::codec::charset::Transcoded;
 use crate::codec::columnar::Columnar;
 use crate::codec::csv::{self, OpenCsv};
@@ -17,6 +18,8 @@ use crate::codec::xml::Xml;
 use crate::container::rc::RcFormat;
 use crate::container::sequence::SequenceFormat;
 use crate::container::text::TextFormat;
+use crate::orc::OrcFormat;
+use crate::parquet::ParquetFormat;
 use crate::{Column, Error, Notices, Result};
 
 /// The formats that a session knows: the built-in ones, and the user's own SerDes.
@@ -58,6 +61,9 @@ impl Formats {
 
     /// The columns that the SerDe dictates, whatever was declared. An unknown SerDe dictates none.
     pub fn columns(&self, spec: &FileSpec) -> Result<Option<Vec<Column>>> {
+        if Container::of_serde(&spec.storage.serde) == Some(Container::Avro) {
+            return avro::columns(spec).map(Some);
+        }
         self.serdes.get(&spec.storage.serde).map_or(Ok(None), |serde| serde.columns(spec))
     }
 
@@ -84,7 +90,10 @@ impl Formats {
                 serde: Columnar::of_class(&spec.storage.serde).ok_or_else(|| misplaced(&spec))?,
                 spec,
             }),
-            _ => return Err(Error::Unsupported(format!("the input format {}", spec.storage.input_format))),
+            _ if Container::of_serde(&spec.storage.serde) != Some(container) => return Err(misplaced(&spec)),
+            Container::Orc => Arc::new(OrcFormat::new(spec)?),
+            Container::Parquet => Arc::new(ParquetFormat::new(spec)?),
+            Container::Avro => Arc::new(AvroFormat::new(spec)?),
         })
     }
 

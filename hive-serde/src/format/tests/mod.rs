@@ -1,5 +1,6 @@
 //! Tests of the row formats through the registry, on files in memory.
 
+mod columnar;
 mod examples;
 mod properties;
 
