@@ -13,6 +13,8 @@ mod model;
 mod options;
 mod session;
 mod storage;
+#[cfg(test)]
+mod tests;
 mod transaction;
 mod warehouse;
 

@@ -1,5 +1,7 @@
 //! What a statement writes, and the files that its writers staged. All of it is plain data.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Location, Result, Table};
@@ -84,6 +86,16 @@ pub enum FileName {
     Numbered { number: u32, extension: String },
     /// A file that came from elsewhere, as it is, keeps its name. So does a directory in an export.
     Kept(String),
+}
+
+/// The name outside a full ACID table.
+impl fmt::Display for FileName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Numbered { number, extension } => write!(f, "{number:06}_0{extension}"),
+            Self::Kept(name) => f.write_str(name),
+        }
+    }
 }
 
 /// One target's part of a commit.

@@ -34,8 +34,7 @@ pub struct Compaction {
     /// A minor compaction has no base and no originals.
     pub input: AcidState,
     pub staging: Location,
-    /// Whether a threshold started it, for SHOW COMPACTIONS.
-    pub automatic: bool,
+    pub(crate) automatic: bool,
     pub(crate) min_write_id: i64,
     pub(crate) max_write_id: i64,
     pub(crate) started: i64,

@@ -30,7 +30,7 @@ use crate::layout::is_hidden;
 use crate::metastore::{Change, Intent, Move, Step, TrashFolder};
 use crate::model::now;
 use crate::storage::FileSystem;
-use crate::{Error, Location, Result, Table, Warehouse};
+use crate::{Error, Location, Partition, Result, Table, Warehouse};
 
 /// Syncs that wait together share the disk's flushes.
 const SYNC_THREADS: usize = 16;
@@ -84,6 +84,14 @@ impl<'a> Commit<'a> {
     /// Adds a change to the metastore that keeps `table`.
     pub fn change(&mut self, table: &Table, change: Change) {
         if table.temporary { &mut self.temporary_changes } else { &mut self.changes }.push(change);
+    }
+
+    pub fn put_table(&mut self, table: &Table) {
+        self.change(table, Change::PutTable(table.clone().into()));
+    }
+
+    pub fn put_partition(&mut self, table: &Table, partition: Partition) {
+        self.change(table, Change::PutPartition { table: table.id, name: partition.name(table), partition });
     }
 
     pub fn make_directory(&mut self, directory: &Location) -> Result<()> {

@@ -146,7 +146,7 @@ impl Lease {
             return Ok(());
         }
         let locks = coarsen(missing);
-        let mut aborted = Vec::new();
+        let mut aborted = waiter.aborted_owners()?;
         let mut pause = Duration::from_micros(500);
         while let Some(obstacle) = self.try_acquire(phase, &locks, &aborted)? {
             waiter.keep_waiting(&obstacle)?;
@@ -158,7 +158,7 @@ impl Lease {
     }
 
     /// Takes the locks, or joins the queue and says what is in the way.
-    fn try_acquire(&self, phase: Phase, locks: &[Lock], aborted: &[String]) -> Result<Option<String>> {
+    pub fn try_acquire(&self, phase: Phase, locks: &[Lock], aborted: &[String]) -> Result<Option<String>> {
         let _turn = self.writers.take_turn()?;
         let mut others = self.writers.claims()?;
         others.retain(|(owner, _)| owner != self.owner() && (phase == Phase::Move || !aborted.contains(owner)));

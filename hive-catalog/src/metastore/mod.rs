@@ -3,6 +3,8 @@
 //! A metastore is a history: each [`Metastore::apply`] makes a new [`Version`], and every look-up names the version
 //! that it reads. It also holds the journal of the files that commits move, and the open transactions.
 
+#[cfg(test)]
+mod contract;
 mod records;
 mod sqlite;
 

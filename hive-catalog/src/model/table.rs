@@ -117,6 +117,12 @@ impl Table {
         }
     }
 
+    /// Whether both put a row in the same bucket.
+    pub fn hashes_like(&self, other: &Self) -> bool {
+        let is_murmur = |table: &Self| table.properties.get("bucketing_version").is_some_and(|version| version == "2");
+        is_murmur(self) == is_murmur(other)
+    }
+
     /// Whether removed data bypasses the trash.
     pub(crate) fn purges(&self) -> bool {
         self.temporary || is_true(&self.properties, "auto.purge") || is_true(&self.properties, "skip.trash")

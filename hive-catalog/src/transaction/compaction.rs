@@ -1,5 +1,7 @@
 //! Planning and committing compactions. The caller rewrites the rows in between.
 
+use std::sync::Arc;
+
 use hive_serde::Properties;
 use itertools::Itertools;
 
@@ -8,7 +10,8 @@ use super::lookup::missing_partition;
 use super::partitions::partition_locks;
 use super::publish::{Names, numbered_name};
 use crate::acid::{self, AcidState, CompactedFile, Compaction, CompactionKind, DirectoryKind, DirectoryName};
-use crate::commit::Commit;
+use crate::commit::{Commit, Workspace};
+use crate::layout::partition_name;
 use crate::metastore::Change;
 use crate::model::now_millis;
 use crate::{AcidKind, BasicStatistics, CompactionRecord, Error, Location, Partition, Result, Table};
@@ -23,12 +26,18 @@ impl Transaction {
         self.warehouse().metastore.compactions()
     }
 
-    /// The compaction that Hive's thresholds call for in a table or, given its values, a partition.
-    pub fn due_compaction(&self, table: &Table, partition: &[String]) -> Result<Option<CompactionKind>> {
-        let state = self.state_of(table, partition)?.1;
-        let settled = self.store(table.temporary)?.0.settled_write_id(table.id)?;
-        let due = acid::due_compaction(table, &state, self.settings())?;
-        Ok(due.filter(|kind| state.to_compact(*kind, settled).is_some()))
+    /// Like [`prepare_compaction`](Self::prepare_compaction), if Hive's thresholds call for one and no other writer
+    /// is in the way.
+    pub fn prepare_due_compaction(&self, table: &Table, partition: &[String]) -> Result<Option<Compaction>> {
+        let due = || acid::due_compaction(table, &self.state_of(table, partition)?.1, self.settings());
+        if due()?.is_none() {
+            return Ok(None);
+        }
+        let Some(workspace) = self.start_if_free(partition_locks(table, [partition]))? else { return Ok(None) };
+        // Another writer may have just done it.
+        let Some(kind) = due()? else { return Ok(None) };
+        let compaction = self.choose_input(workspace, table, partition, kind)?;
+        Ok(compaction.map(|compaction| Compaction { automatic: true, ..compaction }))
     }
 
     fn state_of(&self, table: &Table, values: &[String]) -> Result<(Option<Partition>, AcidState)> {
@@ -52,6 +61,20 @@ impl Transaction {
         kind: CompactionKind,
     ) -> Result<Option<Compaction>> {
         let workspace = self.start(partition_locks(table, [partition]))?;
+        let compaction = self.choose_input(workspace, table, partition, kind)?;
+        if compaction.is_none() {
+            self.record_needless_compaction(table, partition, kind)?;
+        }
+        Ok(compaction)
+    }
+
+    fn choose_input(
+        &self,
+        workspace: Arc<Workspace>,
+        table: &Table,
+        partition: &[String],
+        kind: CompactionKind,
+    ) -> Result<Option<Compaction>> {
         let table = self.current(table)?;
         let (partition, state) = self.state_of(&table, partition)?;
         let settled = self.store(table.temporary)?.0.settled_write_id(table.id)?;
@@ -68,12 +91,11 @@ impl Transaction {
         Ok(Some(Compaction { table, partition, kind, input, staging, automatic, min_write_id, max_write_id, started }))
     }
 
-    /// Records a request that found nothing to compact.
-    pub fn record_needless_compaction(&self, table: &Table, partition: &[String], kind: CompactionKind) -> Result<()> {
+    fn record_needless_compaction(&self, table: &Table, partition: &[String], kind: CompactionKind) -> Result<()> {
         let record = CompactionRecord {
             id: 0,
             table: table.name.clone(),
-            partition: table.is_partitioned().then(|| crate::layout::partition_name(&table.partition_keys, partition)),
+            partition: table.is_partitioned().then(|| partition_name(&table.partition_keys, partition)),
             kind,
             automatic: false,
             refusal: Some("There was nothing to compact".to_owned()),
@@ -137,7 +159,7 @@ impl Transaction {
             commit.put_partition(&table, partition);
         } else {
             recount(&mut table.properties);
-            commit.change(&table, Change::PutTable(table.clone().into()));
+            commit.put_table(&table);
         }
         Ok(())
     }

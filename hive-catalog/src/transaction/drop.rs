@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::Transaction;
 use super::partitions::partition_locks;
-use super::tables::with_loaded_files;
 use crate::commit::Commit;
 use crate::locks::Lock;
 use crate::metastore::{Change, Occupant};
@@ -178,7 +177,7 @@ impl Transaction {
             BasicStatistics::EMPTY.write(&mut partition.properties);
             touch(&mut partition.properties);
             partition.column_statistics.clear();
-            partition.storage = with_loaded_files(&partition.storage, false);
+            partition.storage = partition.storage.with_loaded_files(false);
             commit.put_partition(&table, partition);
         }
         if !table.is_partitioned() {
@@ -186,7 +185,7 @@ impl Transaction {
             touch(&mut table.properties);
             table.column_statistics.clear();
             table.storage.has_loaded_files = false;
-            commit.change(&table, Change::PutTable(table.clone().into()));
+            commit.put_table(&table);
         }
         self.finish(commit)
     }

@@ -93,6 +93,17 @@ impl Transaction {
         Ok(workspace)
     }
 
+    /// Like `start`, but gives `None` instead of waiting.
+    pub(super) fn start_if_free(&self, locks: Vec<Lock>) -> Result<Option<Arc<Workspace>>> {
+        self.rollback();
+        let workspace = Workspace::new(self.warehouse(), &self.0.options.user, &self.0.options.statement)?;
+        if workspace.lease.try_acquire(Phase::Start, &locks, &[])?.is_some() {
+            return Ok(None);
+        }
+        self.catch_up()?;
+        Ok(Some(Arc::new(workspace)))
+    }
+
     /// The table as it is now, unless it was altered, dropped or replaced since the statement began.
     pub(super) fn current(&self, table: &Table) -> Result<Table> {
         let (store, first) = self.first_store(table.temporary)?;

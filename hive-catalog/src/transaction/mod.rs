@@ -5,6 +5,7 @@
 //! seen still holds. If not, it fails with [`Error::Conflict`], and [`Transaction::restart`] takes the locks *before*
 //! anything is read, so that the second try succeeds.
 
+mod alter;
 mod compaction;
 mod databases;
 mod drop;

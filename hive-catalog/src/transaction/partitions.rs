@@ -6,7 +6,6 @@ use hive_serde::Properties;
 
 use super::Transaction;
 use super::lookup::{describe_partition, missing_partition};
-use super::tables::{layout_changes, with_loaded_files};
 use crate::commit::Commit;
 use crate::layout::partition_name;
 use crate::locks::Lock;
@@ -89,16 +88,7 @@ impl Transaction {
         }
         let directories: Vec<_> = new.iter().filter_map(|partition| partition.location.clone()).collect();
         let mut commit = self.plan(workspace, &directories)?;
-        for mut partition in new {
-            if let Some(directory) = &partition.location {
-                commit.make_directory(directory)?;
-                self.adopt(&mut commit, table, directory)?;
-                self.count_files(directory, &mut partition.properties)?;
-            }
-            partition.create_time = now();
-            touch(&mut partition.properties);
-            commit.put_partition(table, partition);
-        }
+        new.into_iter().try_for_each(|partition| self.register_partition(&mut commit, table, partition))?;
         for partition in forgotten {
             // A writer may have made the directory again since it was found missing.
             if partition.location.as_ref().map_or(Ok(false), |at| self.warehouse().files.exists(at))? {
@@ -107,6 +97,24 @@ impl Transaction {
             commit.change(table, Change::DropPartition { table: table.id, name: partition.name(table) });
         }
         self.finish(commit)
+    }
+
+    /// Adds a partition over whatever is in its directory.
+    pub(super) fn register_partition(
+        &self,
+        commit: &mut Commit,
+        table: &Table,
+        mut partition: Partition,
+    ) -> Result<()> {
+        if let Some(directory) = &partition.location {
+            commit.make_directory(directory)?;
+            self.adopt(commit, table, directory)?;
+            self.count_files(directory, &mut partition.properties)?;
+        }
+        partition.create_time = now();
+        touch(&mut partition.properties);
+        commit.put_partition(table, partition);
+        Ok(())
     }
 
     /// Replaces the partitions that have the same values. No file moves.
@@ -134,8 +142,9 @@ impl Transaction {
                 BasicStatistics::default().write(&mut new.properties);
                 new.column_statistics.clear();
             }
-            let is_untrusted = old.storage.has_loaded_files || layout_changes(&old.storage, &new.storage);
-            new.storage = with_loaded_files(&new.storage, is_untrusted);
+            let still_fits = old.storage.fits_layout_of(&new.storage) && new.location == old.location;
+            let is_untrusted = old.storage.has_loaded_files || !still_fits;
+            new.storage = new.storage.with_loaded_files(is_untrusted);
             touch(&mut new.properties);
             commit.put_partition(table, new);
         }
@@ -174,9 +183,8 @@ impl Transaction {
         let arriving = |old: &Partition| Partition { location: default_location(to, &old.values), ..old.clone() };
         let directories = leaving.iter().flat_map(|old| [old.location.clone(), default_location(to, &old.values)]);
         let mut commit = self.plan(workspace, &directories.flatten().collect::<Vec<_>>())?;
-        let same_hash = from.properties.get("bucketing_version") == to.properties.get("bucketing_version");
         for old in &leaving {
-            let storage = with_loaded_files(&old.storage, old.storage.has_loaded_files || !same_hash);
+            let storage = old.storage.with_loaded_files(old.storage.has_loaded_files || !from.hashes_like(to));
             self.move_partition(&mut commit, (from, old), (to, Partition { storage, ..arriving(old) }))?;
         }
         self.finish(commit)
@@ -210,7 +218,7 @@ impl Transaction {
         for update in updates {
             if update.partition.is_empty() {
                 update.apply(&mut table.properties, &mut table.column_statistics);
-                commit.change(&table, Change::PutTable(table.clone().into()));
+                commit.put_table(&table);
             } else if let Some(mut partition) = self.find_partition(&table, &update.partition)? {
                 update.apply(&mut partition.properties, &mut partition.column_statistics);
                 commit.put_partition(&table, partition);

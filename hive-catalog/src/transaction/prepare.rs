@@ -40,7 +40,7 @@ impl Transaction {
     }
 
     /// The value that names a partition, in which NULL and the empty string are the default partition.
-    pub(super) fn partition_value(&self, value: Option<&String>) -> String {
+    pub fn partition_value(&self, value: Option<&String>) -> String {
         value.filter(|value| !value.is_empty()).map_or(self.default_partition_name(), String::as_str).to_owned()
     }
 

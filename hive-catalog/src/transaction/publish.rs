@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Transaction;
 use crate::acid::{self, AcidState, DirectoryKind, DirectoryName};
 use crate::commit::Commit;
-use crate::layout::{bucket_of, copy_name};
+use crate::layout::{bucket_of, copy_name, is_hidden};
 use crate::metastore::{Change, Occupant};
 use crate::model::is_true;
 use crate::{
@@ -92,14 +92,7 @@ impl Names {
 }
 
 pub(super) fn numbered_name(number: u32, extension: &str) -> String {
-    format!("{number:06}_0{extension}")
-}
-
-fn plain_name(file: &StagedFile) -> String {
-    match &file.name {
-        FileName::Numbered { number, extension } => numbered_name(*number, extension),
-        FileName::Kept(name) => name.clone(),
-    }
+    FileName::Numbered { number, extension: extension.to_owned() }.to_string()
 }
 
 impl Transaction {
@@ -163,9 +156,11 @@ impl Transaction {
             names.taken.extend(existing.iter().map(|entry| entry.location.name().to_owned()));
         }
         for file in delivery.files(false) {
-            let to = directory.join(&names.claim(&plain_name(file)));
+            let to = directory.join(&names.claim(&file.name.to_string()));
             // An overwrite spares hidden files, but not one that it brings itself.
-            commit.retire(&to, false)?;
+            if is_hidden(to.name()) {
+                commit.retire(&to, false)?;
+            }
             commit.place_file(&file.location, &to)?;
         }
         // Other programs wait for the one file that Hive leaves even when there are no rows.
@@ -228,7 +223,7 @@ fn name_files<'a>(table: &Table, files: &[&'a StagedFile]) -> Result<Vec<(&'a Lo
     let mut names = Names::default();
     let name = |(position, file): (u32, &&'a StagedFile)| {
         let name = match (&file.name, table.acid()) {
-            (_, None | Some(AcidKind::InsertOnly)) => names.claim(&plain_name(file)),
+            (_, None | Some(AcidKind::InsertOnly)) => names.claim(&file.name.to_string()),
             (FileName::Kept(name), _) => {
                 let bucket = table.storage.bucketing.as_ref().and(bucket_of(name));
                 names.claim(&numbered_name(bucket.unwrap_or(position), ""))

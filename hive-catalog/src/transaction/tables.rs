@@ -1,7 +1,4 @@
-//! Creating, altering and renaming tables and views.
-
-use std::collections::HashSet;
-use std::sync::Arc;
+//! Creating tables and views.
 
 use hive_serde::Properties;
 
@@ -9,13 +6,12 @@ use super::Transaction;
 use super::databases::check_name;
 use crate::acid::{self, DirectoryName};
 use crate::commit::Commit;
-use crate::layout::{bucket_of, copy_name, directory_name};
+use crate::layout::directory_name;
 use crate::locks::Lock;
 use crate::metastore::Change;
-use crate::model::{now, touch};
+use crate::model::now;
 use crate::{
-    AcidKind, BasicStatistics, Error, LAST_DDL_TIME, Location, ObjectKind, Partition, PartitionFilter, Result,
-    StorageDescriptor, Table, TableId, TableKind, TableName,
+    BasicStatistics, Error, LAST_DDL_TIME, Location, ObjectKind, Result, Table, TableId, TableKind, TableName,
 };
 
 const EXTERNAL: &str = "EXTERNAL";
@@ -32,7 +28,7 @@ impl Transaction {
                 self.count_files(&directory, &mut table.properties)?;
             }
         }
-        commit.change(&table, Change::PutTable(table.clone().into()));
+        commit.put_table(&table);
         self.finish(commit)
     }
 
@@ -57,7 +53,7 @@ impl Transaction {
         Ok(table)
     }
 
-    fn check_name_is_free(&self, table: &Table) -> Result<()> {
+    pub(super) fn check_name_is_free(&self, table: &Table) -> Result<()> {
         check_name(ObjectKind::Table, &table.name.name)?;
         self.database(&table.name.database)?;
         match self.stored_table(table.temporary, &table.name)? {
@@ -91,13 +87,7 @@ impl Transaction {
 
     /// Takes over the base and delta directories that a transactional table finds in a directory new to it.
     pub(super) fn adopt(&self, commit: &mut Commit, table: &Table, directory: &Location) -> Result<()> {
-        if table.acid().is_none() {
-            return Ok(());
-        }
-        let entries = self.warehouse().files.list(directory)?.unwrap_or_default();
-        let names = entries.iter().filter_map(|entry| DirectoryName::parse(entry.location.name()));
-        if let Some(id) = names.map(|name| name.max_write_id).max() {
-            commit.change(table, Change::RaiseWriteId { table: table.id, id });
+        if table.acid().is_some() && self.raise_write_id(commit, table, directory)? {
             self.notices().add(format!(
                 "{} adopts the base and delta directories that it found, and takes them all as committed. Without the \
                  metastore that wrote them, an aborted write cannot be told from a committed one.",
@@ -107,164 +97,13 @@ impl Transaction {
         Ok(())
     }
 
-    /// Replaces a table or view, and with it the given partitions. A new name renames it.
-    pub fn alter_table(&self, old: &Table, mut new: Table, partitions: Vec<Partition>) -> Result<()> {
-        new.name = TableName::new(&new.name.database, &new.name.name);
-        (new.id, new.temporary, new.create_time) = (old.id, old.temporary, old.create_time);
-        let workspace = self.start([Lock::alter(old)].into_iter().chain(name_lock(&new)).collect())?;
-        let current = self.current(old)?;
-        self.settle_alteration(old, &current, &mut new)?;
-        let destination = self.renamed_location(&current, &new)?;
-        let converts = new.acid().is_some() && new.acid() != current.acid();
-        let mut affected = match destination.is_some() || converts {
-            true => self.stored_partitions(&current, &PartitionFilter::default())?,
-            false => Vec::new(),
-        };
-        let data: Vec<_> = match new.is_partitioned() {
-            true => affected.iter().filter_map(|partition| partition.location.clone()).collect(),
-            false => new.location.iter().cloned().collect(),
-        };
-        let touched: Vec<_> = match destination.is_some() || converts {
-            true => data.iter().chain(&current.location).chain(&destination).cloned().collect(),
-            false => Vec::new(),
-        };
-        let mut commit = self.plan(workspace, &touched)?;
-        if !partitions.is_empty() {
-            self.require_reads_unchanged(&mut commit, &current);
-        }
-        if converts {
-            self.convert(&mut commit, &new, &affected, &data)?;
-        } else if new.location != current.location && !new.is_partitioned() {
-            self.adopt(&mut commit, &new, new.directory()?)?;
-        }
-        if let (Some(from), Some(to)) = (&current.location, &destination) {
-            self.move_directory(&mut commit, &current, from, to)?;
-            new.location = destination.clone();
-            affected.retain(|partition| partition.location.as_ref().is_some_and(|location| from.contains(location)));
-            for mut partition in affected {
-                partition.location = partition.location.and_then(|location| location.rebased(from, to));
-                commit.put_partition(&new, partition);
-            }
-        }
-        self.replace_partitions(&mut commit, &new, partitions)?;
-        commit.change(&new, Change::PutTable(new.clone().into()));
-        self.finish(commit)
-    }
-
-    /// Checks the change from `old`, and keeps what writers have done to the table since that was read.
-    fn settle_alteration(&self, old: &Table, current: &Table, new: &mut Table) -> Result<()> {
-        if new.name != old.name {
-            self.check_name_is_free(new)?;
-        }
-        if BasicStatistics::read(&new.properties) == BasicStatistics::read(&old.properties) {
-            let is_statistic = |key: &String| BasicStatistics::KEYS.contains(&key.as_str());
-            new.properties.retain(|key, _| !is_statistic(key));
-            let moved = new.location != old.location;
-            new.properties
-                .extend(current.properties.clone().into_iter().filter(|(key, _)| is_statistic(key) && !moved));
-        }
-        let stays_valid = |name: &String| {
-            let type_in =
-                |table: &Table| table.fields().find(|field| field.name == *name).map(|field| field.ty.clone());
-            type_in(new) == type_in(old)
-        };
-        new.column_statistics =
-            new.column_statistics.clone().into_iter().filter(|(name, _)| stays_valid(name)).collect();
-        let version = |table: &Table| table.properties.get("bucketing_version").cloned();
-        let is_rebucketed = layout_changes(&current.storage, &new.storage) || version(current) != version(new);
-        let has_data = BasicStatistics::read(&current.properties).files != Some(0) && !new.is_partitioned();
-        new.storage.has_loaded_files = current.storage.has_loaded_files || (is_rebucketed && has_data);
-        touch(&mut new.properties);
-        settle_kind(new, old.kind);
-        acid::properties::settle(new, current.acid())
-    }
-
-    /// Where a rename takes the files. Only a table that owns them, and has them in the default place, moves them.
-    fn renamed_location(&self, old: &Table, new: &Table) -> Result<Option<Location>> {
-        let moves = new.name != old.name
-            && !old.temporary
-            && matches!(old.kind, TableKind::Managed | TableKind::MaterializedView)
-            && new.location == old.location
-            && old.location == Some(self.default_location(old)?);
-        moves.then(|| self.default_location(new)).transpose()
-    }
-
-    /// Moves the directory of `table`, or of one of its partitions, to a name that is not in use.
-    pub(super) fn move_directory(
-        &self,
-        commit: &mut Commit,
-        table: &Table,
-        from: &Location,
-        to: &Location,
-    ) -> Result<()> {
-        if from == to {
-            return Ok(());
-        }
-        let is_whole = table.location.as_ref() == Some(from);
-        commit
-            .guard
-            .check("move", from, &|occupant| occupant.is_of(table.id) && (is_whole || occupant.location == *from))?;
-        if self.warehouse().files.exists(to)? {
-            return Err(Error::invalid(format!("cannot move {from} to {to}, which already exists")));
-        }
-        match self.warehouse().files.exists(from)? {
-            true => to.parent().map_or(Ok(()), |parent| commit.make_directory(&parent)).and(commit.rename(from, to)),
-            false => commit.make_directory(to),
-        }
-    }
-
-    /// Makes the existing files of a table those of a transactional one.
-    fn convert(&self, commit: &mut Commit, table: &Table, partitions: &[Partition], data: &[Location]) -> Result<()> {
-        data.iter().try_for_each(|directory| self.adopt(commit, table, directory))?;
-        if table.acid() != Some(AcidKind::Full) {
-            return Ok(());
-        }
-        if let Some(other) = partitions.iter().find(|partition| !partition.storage.format.is_orc()) {
-            let name = other.name(table);
-            return Err(Error::invalid(format!("{} cannot be transactional: partition {name} is not ORC", table.name)));
-        }
-        commit.change(table, Change::RaiseWriteId { table: table.id, id: acid::CONVERTED_WRITE_ID });
-        data.iter().try_for_each(|directory| self.name_originals(commit, directory))
-    }
-
-    /// Hive numbers the rows of plain files by the files' names, so those that LOAD DATA kept get one of Hive's.
-    fn name_originals(&self, commit: &mut Commit, directory: &Location) -> Result<()> {
-        let mut entries = self.warehouse().entries_on_disk(directory)?;
-        let mut taken: HashSet<_> = entries.iter().map(|entry| entry.file.location.clone()).collect();
-        entries.retain(|entry| !entry.is_directory && bucket_of(entry.file.location.name()).is_none());
-        let mut copies = 0u32..;
-        for location in entries.into_iter().map(|entry| entry.file.location) {
-            let parent = location.parent().unwrap_or_else(|| directory.clone());
-            let mut names = copies.by_ref().map(|copy| parent.join(&copy_name("000000_0", copy)));
-            names
-                .find(|name: &Location| taken.insert(name.clone()))
-                .map_or(Ok(()), |name| commit.rename(&location, &name))?;
-        }
-        Ok(())
-    }
-}
-
-impl Commit<'_> {
-    pub(super) fn put_partition(&mut self, table: &Table, partition: Partition) {
-        self.change(table, Change::PutPartition { table: table.id, name: partition.name(table), partition });
-    }
-}
-
-/// Whether files that fit `old` may not be bucketed and sorted as `new` says.
-pub(super) fn layout_changes(old: &StorageDescriptor, new: &StorageDescriptor) -> bool {
-    let types = |storage: &StorageDescriptor| -> Vec<_> {
-        let keys =
-            storage.bucketing.iter().flat_map(|by| by.columns.iter().chain(by.sorted_by.iter().map(|by| &by.name)));
-        let column = |key: &String| storage.columns.iter().enumerate().find(|(_, column)| column.name == *key);
-        keys.map(|key| column(key).map(|(position, column)| (position, column.ty.clone()))).collect()
-    };
-    new.bucketing.is_some() && (old.bucketing != new.bucketing || types(old) != types(new))
-}
-
-pub(super) fn with_loaded_files(storage: &Arc<StorageDescriptor>, has_loaded_files: bool) -> Arc<StorageDescriptor> {
-    match storage.has_loaded_files == has_loaded_files {
-        true => storage.clone(),
-        false => Arc::new(StorageDescriptor { has_loaded_files, ..storage.as_ref().clone() }),
+    /// Makes the table's write ids go on from those in `directory`. Returns whether there are any.
+    pub(super) fn raise_write_id(&self, commit: &mut Commit, table: &Table, directory: &Location) -> Result<bool> {
+        let entries = self.warehouse().files.list_visible(directory)?;
+        let names = entries.iter().filter_map(|entry| DirectoryName::parse(entry.location.name()));
+        let Some(id) = names.map(|name| name.max_write_id).max() else { return Ok(false) };
+        commit.change(table, Change::RaiseWriteId { table: table.id, id });
+        Ok(true)
     }
 }
 
@@ -273,7 +112,7 @@ pub(super) fn name_lock(table: &Table) -> Option<Lock> {
 }
 
 /// Makes the kind and the property `EXTERNAL` agree. Hive ignores the key in lower case, and then drops the data.
-fn settle_kind(table: &mut Table, was: TableKind) {
+pub(super) fn settle_kind(table: &mut Table, was: TableKind) {
     let properties = &mut table.properties;
     match table.kind {
         TableKind::View | TableKind::MaterializedView => return,

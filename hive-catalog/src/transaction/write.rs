@@ -11,14 +11,13 @@ use super::Transaction;
 use super::lookup::describe_partition;
 use super::partitions::{check_values, default_location};
 use super::publish::{Delivery, Published};
-use super::tables::{layout_changes, with_loaded_files};
 use crate::commit::{Commit, Workspace};
 use crate::locks::{Lock, Phase};
 use crate::metastore::Change;
 use crate::model::{now, touch};
 use crate::{
-    ColumnStatisticsMap, Destination, Error, Location, Manifest, Partition, PartitionFilter, Result, StorageDescriptor,
-    Table, TableId, TableKind, WriteMode,
+    ColumnStatisticsMap, Destination, Error, Location, Manifest, ObjectKind, Partition, PartitionFilter, Result,
+    StorageDescriptor, Table, TableId, TableKind, WriteMode,
 };
 
 /// What LOAD DATA and IMPORT commit besides their files.
@@ -26,7 +25,7 @@ use crate::{
 pub struct CommitExtras {
     /// Files that have been staged to be moved, and go from where they were.
     pub moved_files: Vec<Location>,
-    /// Partitions that the commit creates as they are described. One that gets no files keeps those that it has.
+    /// Partitions of the only target that the commit creates as described. One that gets no files keeps those that it has.
     pub new_partitions: Vec<Partition>,
 }
 
@@ -54,6 +53,13 @@ struct Target<'a> {
     partition: Option<Partition>,
 }
 
+/// The partitions of a table that get no files, and yet change.
+struct Unfilled {
+    added: Vec<Partition>,
+    /// By the rebuilding of a materialized view.
+    dropped: Vec<Partition>,
+}
+
 impl Transaction {
     /// Publishes the files of all the targets at once, adds their partitions and updates their statistics.
     ///
@@ -78,35 +84,37 @@ impl Transaction {
         let files = manifests.iter().flat_map(|manifest| &manifest.files).map(|file| &file.location);
         let workspace = self.take_prepared(manifests.iter().map(|manifest| &manifest.write.staging).chain(files))?;
         let deliveries = self.sort_by_directory(manifests)?;
-        let locks = deliveries.iter().filter_map(|(key, delivery)| match (key, delivery.destination()) {
-            (Key::Data(_, values), Destination::Table { table, .. }) => Some(Lock::data(table, values)),
-            _ => None,
-        });
-        self.acquire(&workspace, Phase::Commit, locks.collect())?;
+        self.acquire(&workspace, Phase::Commit, data_locks(&deliveries, manifests, &extras.new_partitions))?;
         self.catch_up()?;
         let tables = self.written_tables(manifests)?;
         let targets = self.targets(&deliveries, &tables, &extras.new_partitions)?;
-        let unfilled: Vec<_> =
-            tables.values().map(|table| self.unfilled_partitions(table, &deliveries)).try_collect()?;
+        let unfilled: Vec<_> = tables.values().map(|table| self.unfilled(table, &deliveries, extras)).try_collect()?;
 
         let new_tables = || tables.values().filter(|written| written.is_new).map(|written| &written.table);
+        let unfilled_partitions = unfilled.iter().flat_map(|unfilled| unfilled.added.iter().chain(&unfilled.dropped));
         let directories = (targets.iter().map(|target| &target.directory).chain(&extras.moved_files))
             .chain(new_tables().flat_map(|table| &table.location))
-            .chain(unfilled.iter().flatten().flat_map(|partition| &partition.location));
+            .chain(unfilled_partitions.flat_map(|partition| &partition.location));
         let mut commit = self.plan(workspace, &directories.cloned().collect_vec())?;
         for table in new_tables().filter(|table| table.is_partitioned()) {
             commit.make_directory(table.directory()?)?;
-            commit.change(table, Change::PutTable(table.clone().into()));
+            commit.put_table(table);
         }
         targets.into_iter().try_for_each(|target| self.deliver(&mut commit, target))?;
         extras.moved_files.iter().try_for_each(|file| commit.retire(file, true))?;
-        for (Written { table, .. }, unfilled) in tables.values().zip(&unfilled) {
-            self.remove_partitions(&mut commit, table, unfilled, false)?;
+        for (Written { table, .. }, Unfilled { added, dropped }) in tables.values().zip(unfilled) {
+            added.into_iter().try_for_each(|partition| self.register_partition(&mut commit, table, partition))?;
+            self.remove_partitions(&mut commit, table, &dropped, false)?;
             self.require_reads_unchanged(&mut commit, table);
         }
+        self.finish_transactions(commit)
+    }
+
+    /// Like `finish`, but fails if one of the statement's transactions was aborted.
+    fn finish_transactions(&self, mut commit: Commit) -> Result<()> {
         for (id, temporary) in self.0.writing.lock().transactions.iter().copied() {
-            if temporary { &mut commit.temporary_changes } else { &mut commit.changes }
-                .push(Change::CommitTransaction(id));
+            let changes = if temporary { &mut commit.temporary_changes } else { &mut commit.changes };
+            changes.push(Change::CommitTransaction(id));
         }
         self.finish(commit)?;
         self.0.writing.lock().transactions.clear();
@@ -192,22 +200,15 @@ impl Transaction {
     ) -> Result<Partition> {
         let name = || format!("partition {}", describe_partition(table, values));
         let plain = || Partition::with_storage(storage.clone(), values.to_vec());
-        let mut partition = match (self.find_partition(table, values)?, described) {
-            (Some(_), Some(_)) => return Err(Error::Conflict(name())),
-            (Some(existing), None) => existing,
-            (None, _) => {
-                let new = described.cloned().unwrap_or_else(plain);
-                Partition {
-                    location: new.location.or_else(|| default_location(table, values)),
-                    create_time: now(),
-                    ..new
-                }
-            }
-        };
-        if delivery.replaces() && described.is_none() {
+        if let Some(described) = described {
+            return self.new_partition(table, described.clone());
+        }
+        let mut partition =
+            self.find_partition(table, values)?.map_or_else(|| self.new_partition(table, plain()), Ok)?;
+        if delivery.replaces() {
             partition.storage = storage.clone();
         }
-        if delivery.has_mode(WriteMode::Append) && described.is_none() {
+        if delivery.has_mode(WriteMode::Append) {
             let followed = self.first_partition(table, values)?.unwrap_or_else(plain).storage;
             if !encodes_alike(&followed, &partition.storage) {
                 return Err(Error::Conflict(name()));
@@ -216,14 +217,31 @@ impl Transaction {
         Ok(partition)
     }
 
-    /// The partitions of a rebuilt materialized view that got no rows.
-    fn unfilled_partitions(&self, written: &Written, deliveries: &IndexMap<Key, Delivery>) -> Result<Vec<Partition>> {
-        if !written.is_rebuilt {
-            return Ok(Vec::new());
+    fn new_partition(&self, table: &Table, partition: Partition) -> Result<Partition> {
+        if self.find_partition(table, &partition.values)?.is_some() {
+            return Err(Error::already_exists(ObjectKind::Partition, describe_partition(table, &partition.values)));
         }
-        let mut partitions = self.stored_partitions(&written.table, &PartitionFilter::default())?;
-        partitions.retain(|partition| !deliveries.contains_key(&Key::Data(written.table.id, partition.values.clone())));
-        Ok(partitions)
+        let location = partition.location.or_else(|| default_location(table, &partition.values));
+        Ok(Partition { location, create_time: now(), ..partition })
+    }
+
+    fn unfilled(
+        &self,
+        written: &Written,
+        deliveries: &IndexMap<Key, Delivery>,
+        extras: &CommitExtras,
+    ) -> Result<Unfilled> {
+        let table = &written.table;
+        let is_unfilled =
+            |partition: &Partition| !deliveries.contains_key(&Key::Data(table.id, partition.values.clone()));
+        let added = extras
+            .new_partitions
+            .iter()
+            .filter(|new| is_unfilled(new))
+            .map(|new| self.new_partition(table, new.clone()));
+        let old =
+            if written.is_rebuilt { self.stored_partitions(table, &PartitionFilter::default())? } else { Vec::new() };
+        Ok(Unfilled { added: added.try_collect()?, dropped: old.into_iter().filter(is_unfilled).collect() })
     }
 
     fn deliver(&self, commit: &mut Commit, Target { directory, delivery, table, partition }: Target) -> Result<()> {
@@ -233,21 +251,35 @@ impl Transaction {
             (Some(written), Some(mut partition)) => {
                 record_statistics(&mut partition.properties, &mut partition.column_statistics, &published);
                 // Writers bucket rows as the table says.
-                let is_rebucketed = layout_changes(&written.storage, &partition.storage);
+                let is_rebucketed = !written.storage.fits_layout_of(&partition.storage);
                 let is_untrusted = is_untrusted(partition.storage.has_loaded_files) || is_rebucketed;
-                partition.storage = with_loaded_files(&partition.storage, is_untrusted);
+                partition.storage = partition.storage.with_loaded_files(is_untrusted);
                 commit.put_partition(&written.table, partition);
             }
             (Some(written), None) => {
                 let mut table = written.table.clone();
                 record_statistics(&mut table.properties, &mut table.column_statistics, &published);
                 table.storage.has_loaded_files = is_untrusted(table.storage.has_loaded_files);
-                commit.change(&written.table, Change::PutTable(table.into()));
+                commit.put_table(&table);
             }
             (None, _) => {}
         }
         Ok(())
     }
+}
+
+fn data_locks(deliveries: &IndexMap<Key, Delivery>, manifests: &[Manifest], new_partitions: &[Partition]) -> Vec<Lock> {
+    let filled = deliveries.iter().filter_map(|(key, delivery)| match key {
+        Key::Data(_, values) => Some((delivery.destination(), values)),
+        Key::Directory(_) => None,
+    });
+    let destinations = manifests.iter().map(|manifest| &manifest.write.target.destination);
+    let described = destinations.cartesian_product(new_partitions.iter().map(|partition| &partition.values));
+    let lock = |(destination, values): (&Destination, &Vec<String>)| match destination {
+        Destination::Table { table, .. } => Some(Lock::data(table, values)),
+        _ => None,
+    };
+    filled.chain(described).filter_map(lock).collect()
 }
 
 fn encodes_alike(a: &StorageDescriptor, b: &StorageDescriptor) -> bool {
