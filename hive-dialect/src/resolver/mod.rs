@@ -14,6 +14,8 @@ mod scope;
 mod settings;
 mod strict;
 mod subquery;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::cell::{Cell, RefCell};

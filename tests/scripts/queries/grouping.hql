@@ -4,7 +4,7 @@ INSERT INTO boats VALUES (1, 'Tern', 'north', 10), (2, 'Skua', 'north', 30), (3,
 CREATE TABLE trips (boat INT, day INT, riders INT);
 INSERT INTO trips VALUES (1, 1, 8), (1, 2, 10), (2, 1, 25), (2, 4, NULL), (2, 4, 25), (NULL, 3, 30), (9, 5, 1);
 
-SELECT upper(port) AS port, count(*) AS n FROM boats GROUP BY upper(port) HAVING n > 1;
+SELECT substr(port, 1, 1) AS place, count(*) AS n FROM boats GROUP BY substr(port, 1, 1) HAVING n > 1;
 SELECT seats + 1, max(name) FROM boats GROUP BY seats + 1 HAVING seats + 1 > 6 ORDER BY min(id) DESC;
 SELECT DISTINCT count(*) FROM trips GROUP BY day ORDER BY 1;
 SELECT port, seats, GROUPING__ID, grouping(seats, port), count(*) FROM boats WHERE id < 4 GROUP BY port, seats GROUPING SETS (seats, (port, seats), seats) ORDER BY 3, 1, 2;

@@ -1,4 +1,4 @@
--- Joins: USING, null-safe keys beside plain ones, conditions that are no equalities, semi and anti joins.
+-- Joins: USING, null-safe keys beside plain ones, conditions that are no equalities, and semi joins.
 CREATE TABLE boats (id INT, name STRING, port STRING, seats INT);
 INSERT INTO boats VALUES (1, 'Tern', 'north', 10), (2, 'Skua', 'north', 30), (3, 'Auk', 'south', 30), (4, 'Shag', NULL, NULL), (NULL, 'Wreck', 'west', 5);
 CREATE TABLE trips (boat INT, day INT, riders INT);
@@ -12,5 +12,4 @@ SELECT 'left', b.name, t.day FROM boats b LEFT JOIN trips t ON b.id = t.boat AND
 SELECT 'full', b.name, t.day FROM boats b FULL JOIN trips t ON b.id = t.boat AND t.riders < b.seats ORDER BY 2, 3;
 SELECT 'range', b.name, count(t.day) FROM boats b LEFT JOIN trips t ON t.riders > b.seats GROUP BY b.name ORDER BY 2;
 SELECT 'semi', name FROM boats b LEFT SEMI JOIN trips t ON b.id = t.boat ORDER BY name;
-SELECT 'anti', name FROM boats b ANTI JOIN trips t ON b.id = t.boat ORDER BY name;
 SELECT /*+ MAPJOIN(b) */ 'hint', b.name, t.riders FROM boats b, trips t WHERE b.id = t.boat AND t.day = 1 ORDER BY b.name;

@@ -78,7 +78,9 @@ impl Binder<'_> {
             Callee::BuiltIn(function) if function.name == "grouping" => self.grouping(&args),
             Callee::BuiltIn(function) => Ok(function.bind(&args, &self.resolver.context)?),
             Callee::User(UserFunction::Macro(definition)) => self.expand_macro(&call.name, definition, args),
-            Callee::User(function) => foreign::call(function, args, &Modifiers::default(), None),
+            Callee::User(function) => {
+                foreign::call(function, args, &Modifiers::default(), None, &self.resolver.context)
+            }
         }
     }
 
@@ -99,8 +101,8 @@ impl Binder<'_> {
 
     /// One bit for each argument, which is set where a grouping set leaves that key out.
     fn grouping(&self, args: &[TypedExpr]) -> Result<TypedExpr> {
-        let id = self.grouping_id.as_ref().filter(|_| !args.is_empty());
-        let id = id.ok_or_else(|| Error::unplaced("grouping needs GROUP BY, and one of its keys as an argument"))?;
+        let id = self.visible_grouping_id().filter(|_| !args.is_empty());
+        let id = id.ok_or_else(|| Error::unplaced("grouping takes keys of GROUP BY, outside any aggregate"))?;
         let mut bits = lit(0_i64);
         for arg in args {
             let position = self.group_keys.iter().rev().position(|key| key == arg);
@@ -125,7 +127,7 @@ impl Binder<'_> {
         self.subqueries_before_grouping.extend(self.subqueries.drain(earlier..));
         let value = match callee {
             Callee::BuiltIn(function) => function.bind_aggregate(&args, &modifiers, &self.resolver.context)?,
-            Callee::User(function) => foreign::call(function, args, &modifiers, None)?,
+            Callee::User(function) => foreign::call(function, args, &modifiers, None, &self.resolver.context)?,
         };
         defer(self.resolver, value, &call.name.name, &mut self.aggregates)
     }

@@ -29,7 +29,7 @@ impl Binder<'_> {
             return Ok(Some(output.value.clone()));
         }
         if name.name == "grouping__id"
-            && let Some(id) = &self.grouping_id
+            && let Some(id) = self.visible_grouping_id()
         {
             return Ok(Some(TypedExpr::new(id.clone(), HiveType::BigInt)));
         }

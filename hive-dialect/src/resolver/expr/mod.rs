@@ -22,7 +22,6 @@ use hive_functions::{OrderKey, Over, TypedExpr};
 use hive_serde::HiveType;
 use indexmap::IndexMap;
 
-pub(super) use foreign::import;
 pub(super) use literal::position;
 
 use super::Resolver;
@@ -170,6 +169,10 @@ impl<'a> Binder<'a> {
     pub fn order_key(&self, key: TypedExpr, item: &ast::OrderItem) -> OrderKey {
         let nulls_first = item.nulls_first.unwrap_or(item.descending == self.resolver.nulls_sort_last());
         OrderKey { key, ascending: !item.descending, nulls_first }
+    }
+
+    fn visible_grouping_id(&self) -> Option<&Expr> {
+        self.grouping_id.as_ref().filter(|_| !matches!(self.inside, Inside::Aggregate))
     }
 
     fn bind_inside<T>(&mut self, inside: Inside, bind: impl FnOnce(&mut Self) -> T) -> T {

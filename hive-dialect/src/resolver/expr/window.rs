@@ -28,7 +28,7 @@ impl Binder<'_> {
         let (args, modifiers) = self.bind_inside(inside, |binder| binder.modified_arguments(call))?;
         let value = match callee {
             Callee::BuiltIn(function) => function.bind_window(&args, &modifiers, &over, &self.resolver.context)?,
-            Callee::User(function) => foreign::call(function, args, &modifiers, Some(over))?,
+            Callee::User(function) => foreign::call(function, args, &modifiers, Some(over), &self.resolver.context)?,
         };
         defer(self.resolver, value, &call.name.name, &mut self.windows)
     }

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use datafusion::common::TableReference;
 use datafusion::logical_expr::{LogicalPlan, TableScanBuilder};
-use hive_functions::TypedExpr;
+use hive_functions::{TypedExpr, import};
 use itertools::Itertools;
 
 use crate::ast::{self, ExprKind, Ident, SampleKind};
-use crate::resolver::expr::{Binder, Clause, import};
+use crate::resolver::expr::{Binder, Clause};
 use crate::resolver::scope::{Env, Input, Named, Reach};
 use crate::resolver::{Bucketing, FileSample, Relation, Resolver, ScanOptions, Table, plan};
 use crate::{Error, Result};
@@ -47,7 +47,7 @@ impl Resolver<'_> {
                 database: alias.is_none().then(|| table.database.clone()),
                 table: Some(alias.unwrap_or(&table.name).to_owned()),
                 name: column.name.to_lowercase(),
-                value: import(expr, field.data_type(), &column.ty),
+                value: import(expr, field.data_type(), &column.ty, &self.context)?,
                 reach,
             };
             if named.value.expr.try_as_col().is_none() {
