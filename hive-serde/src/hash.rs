@@ -2,6 +2,7 @@
 
 use arrow::array::{Array, ArrayRef};
 
+use crate::calendar::Calendar;
 use crate::text::normalize;
 use crate::time::{NANOS_PER_SECOND, split_second};
 use crate::view::{Value, View};
@@ -55,9 +56,9 @@ fn hash(version: HashVersion, value: Value) -> i32 {
     match value {
         Value::Array(elements, rows) => rows.map(|row| hash(version, elements.get(row))).fold(0, combine),
         // Version 2 still hashes a map's values the old way.
-        Value::Map(keys, values, rows) => {
-            rows.map(|row| hash(version, keys.get(row)) ^ hash(HashVersion::V1, values.get(row))).fold(0, i32::wrapping_add)
-        }
+        Value::Map(keys, values, rows) => rows
+            .map(|row| hash(version, keys.get(row)) ^ hash(HashVersion::V1, values.get(row)))
+            .fold(0, i32::wrapping_add),
         Value::Struct(_, fields, row) => fields.iter().map(|field| hash(version, field.get(row))).fold(0, combine),
         Value::Union(_, view, row) => hash(version, view.get(row)),
         _ if version == HashVersion::V1 => hash_code(value),
@@ -92,7 +93,7 @@ fn hash_code(value: Value) -> i32 {
         Value::Varchar(text) | Value::Char(text, _) => of_bytes(text.as_bytes(), 1),
         Value::Binary(bytes) => of_bytes(bytes, 1),
         Value::Timestamp(nanos) => {
-            let (seconds, nanos) = split_second(nanos);
+            let (seconds, nanos) = split_second(Calendar::Hybrid.store_time(nanos));
             fold(seconds << 30 | i64::from(nanos))
         }
         Value::TimestampLocalTz(instant) => {
@@ -109,7 +110,9 @@ fn hash_code(value: Value) -> i32 {
 fn murmur_hash(value: Value) -> i32 {
     match value {
         Value::SmallInt(number) => murmur3(&number.to_be_bytes()),
-        Value::Int(_) | Value::Date(_) | Value::YearMonth(_) | Value::DayTime(_) => murmur3(&hash_code(value).to_be_bytes()),
+        Value::Int(_) | Value::Date(_) | Value::YearMonth(_) | Value::DayTime(_) => {
+            murmur3(&hash_code(value).to_be_bytes())
+        }
         Value::BigInt(number) => murmur3(&number.to_be_bytes()),
         // The bits are taken for an integer, and converted back to floating point.
         Value::Float(number) => murmur3(&(float_bits(number) as f32).to_be_bytes()),
@@ -133,7 +136,8 @@ fn murmur3(bytes: &[u8]) -> i32 {
     let mut hash = words.iter().fold(104_729, |hash: u32, word| {
         (hash ^ scramble(u32::from_le_bytes(*word))).rotate_left(13).wrapping_mul(5).wrapping_add(0xe654_6b64)
     });
-    hash ^= scramble(tail.iter().enumerate().fold(0, |word, (place, byte)| word ^ ((*byte as i8 as u32) << (8 * place))));
+    hash ^=
+        scramble(tail.iter().enumerate().fold(0, |word, (place, byte)| word ^ ((*byte as i8 as u32) << (8 * place))));
     hash ^= bytes.len() as u32;
     hash = (hash ^ (hash >> 16)).wrapping_mul(0x85eb_ca6b);
     hash = (hash ^ (hash >> 13)).wrapping_mul(0xc2b2_ae35);

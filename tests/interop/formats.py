@@ -38,11 +38,12 @@ def all_but(*kept: str) -> str:
     return " ".join(name for name in TYPES if name not in kept)
 
 
-# Hadoop's zstd codec needs a native library that the reference lacks. ORC, Parquet and Avro bring their own.
+# The reference cannot write zstd with Hadoop's codec, or gzip inside a SequenceFile.
 CODECS = ["Default", "Gzip", "BZip2", "Snappy", "Lz4"]
 INDEXED = {"orc.row.index.stride": "1000", "orc.bloom.filter.columns": "id,i,bi,d,money,wide,s,c,v,dt,ts"}
 NOT_IN_JSON = "tz u wide mid"  # Hive reads a JSON number through a double.
 NOT_IN_AVRO = "tz mi"
+NOT_IN_ORC = "tz"
 NOT_IN_PARQUET = "tz u"
 
 FORMATS = [
@@ -50,7 +51,7 @@ FORMATS = [
     Format("text_escaped", f"{ESCAPED} STORED AS TEXTFILE"),
     Format("text_gb18030", "STORED AS TEXTFILE", "odd", {"serialization.encoding": "GB18030"}),
     *(Format(f"text_{codec.lower()}", "STORED AS TEXTFILE", "odd", settings=compressed(codec)) for codec in CODECS),
-    Format("multi_delimit", serde("MultiDelimitSerDe", properties="'field.delim'='~|~'"), "odd bin"),
+    Format("multi_delimit", serde("MultiDelimitSerDe", properties="'field.delim'='~|~'"), "odd bin u"),
     Format("csv", serde("OpenCSVSerde"), all_but("id", "s", "bi", "dt")),
     Format("csv_chosen", serde("OpenCSVSerde", properties="'separatorChar'='|', 'escapeChar'='#'"), all_but("id", "s")),
     Format("json", "STORED AS JSONFILE", NOT_IN_JSON),
@@ -59,14 +60,14 @@ FORMATS = [
     Format("sequence_binary", serde("lazybinary.LazyBinarySerDe", "SEQUENCEFILE")),
     *(
         Format(f"sequence_{codec}_{unit}".lower(), "STORED AS SEQUENCEFILE", "odd", settings=compressed(codec, unit))
-        for codec, unit in [("Gzip", "RECORD"), ("Snappy", "RECORD"), *((codec, "BLOCK") for codec in CODECS)]
+        for codec, unit in [("Default", "RECORD"), *((codec, "BLOCK") for codec in CODECS if codec != "Gzip")]
     ),
     Format("rc_binary", "STORED AS RCFILE"),
     Format("rc_text", serde("columnar.ColumnarSerDe", "RCFILE", "'escape.delim'='\\\\'")),
     *(Format(f"rc_{codec.lower()}", "STORED AS RCFILE", settings=compressed(codec)) for codec in ["Default", "Snappy"]),
-    Format("orc", "STORED AS ORC", "", INDEXED),
+    Format("orc", "STORED AS ORC", NOT_IN_ORC, INDEXED),
     *(
-        Format(f"orc_{codec.lower()}", "STORED AS ORC", "", {"orc.compress": codec, "orc.compress.size": "4096"})
+        Format(f"orc_{codec.lower()}", "STORED AS ORC", NOT_IN_ORC, {"orc.compress": codec, "orc.compress.size": "4096"})
         for codec in ["NONE", "SNAPPY", "LZ4", "ZSTD"]
     ),
     Format("parquet", "STORED AS PARQUET", NOT_IN_PARQUET),

@@ -83,11 +83,20 @@ impl Input {
                 let wanted = WINDOW.max(held);
                 let mut window = Vec::with_capacity(held + wanted);
                 window.extend_from_slice(&self.window);
-                let read = stream.take(wanted as u64).read_to_end(&mut window).map_err(|error| damaged(&self.path, error))?;
+                let read =
+                    stream.take(wanted as u64).read_to_end(&mut window).map_err(|error| damaged(&self.path, error))?;
                 (self.window, self.at_end) = (window.into(), read < wanted);
             }
         }
         Ok(true)
+    }
+
+    /// Grows a window that is nearly used up, so that its remains do not make a tiny batch.
+    pub fn top_up(&mut self, goal: u64) -> Result<()> {
+        if self.window.len() < WINDOW / 8 && self.offset + (self.window.len() as u64) < goal {
+            self.grow()?;
+        }
+        Ok(())
     }
 
     /// Makes the window at least `length` long, if the input has that much.
@@ -112,7 +121,8 @@ impl Input {
     }
 
     pub fn take(&mut self, length: usize) -> Result<Bytes> {
-        let past_end = matches!(&self.source, Source::File(file, _) if length as u64 > file.size().saturating_sub(self.offset));
+        let past_end =
+            matches!(&self.source, Source::File(file, _) if length as u64 > file.size().saturating_sub(self.offset));
         if past_end || self.fill(length)?.len() < length {
             return Err(self.corrupt(format!("it is cut short or damaged near byte {}", self.offset)));
         }
@@ -133,7 +143,9 @@ impl Read for Input {
 pub(crate) fn damaged(path: &str, error: io::Error) -> Error {
     match error.downcast::<Error>() {
         Ok(error) => error,
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Error::corrupt(path, "its compressed data is cut short"),
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+            Error::corrupt(path, "its compressed data is cut short")
+        }
         Err(error) => Error::corrupt(path, format!("its compressed data is damaged: {error}")),
     }
 }

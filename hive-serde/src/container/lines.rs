@@ -53,6 +53,7 @@ impl Lines {
 
     pub fn block(&mut self, most: usize) -> Result<Option<Block>> {
         while self.input.offset() < self.end {
+            self.input.top_up(self.end)?;
             let block = self.block_in_window(most.max(1));
             if !block.records.is_empty() {
                 return Ok(Some(block));
@@ -119,7 +120,12 @@ pub(super) struct LineWriter {
 }
 
 impl LineWriter {
-    pub fn new(out: Destination, compression: Option<Compression>, encoder: Box<dyn Encoder>, terminator: &[u8]) -> Result<Self> {
+    pub fn new(
+        out: Destination,
+        compression: Option<Compression>,
+        encoder: Box<dyn Encoder>,
+        terminator: &[u8],
+    ) -> Result<Self> {
         let sink = match compression {
             Some(compression) => Sink::Compressed(compression.writer(out)?),
             None => Sink::Plain(out),

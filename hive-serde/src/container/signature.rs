@@ -7,9 +7,7 @@ use crate::{Error, Result};
 pub(crate) fn identify(file: &dyn FileBytes, head: &[u8]) -> Result<Option<&'static str>> {
     let tail = || file.read(file.size().saturating_sub(4)..file.size());
     Ok(Some(match head {
-        [b'O', b'R', b'C', ..] if head.iter().any(|byte| *byte < b'\t' && *byte > 3) || tail()?.starts_with(b"ORC") => {
-            "an ORC file"
-        }
+        [b'O', b'R', b'C', ..] if head.contains(&0) || tail()?.starts_with(b"ORC") => "an ORC file",
         [b'P', b'A', b'R', b'1', next, ..] if *next == 0x15 || tail()?.starts_with(b"PAR1") => "a Parquet file",
         [b'O', b'b', b'j', 1, rest @ ..] if memchr::memmem::find(rest, b"avro.").is_some() => "an Avro file",
         [b'R', b'C', b'F', 1, 0 | 1, ..] => "an RCFile",

@@ -2,8 +2,9 @@
 
 use super::names::{Width, ZONE_NAMES, names};
 use super::{Flavor, Item, Number, OffsetStyle};
+use crate::calendar::Calendar;
 use crate::text::write_padded;
-use crate::time::{Civil, Zone, split_second};
+use crate::time::{Civil, Zone, civil_from_days, split_second};
 
 pub struct Formatter {
     time: Civil,
@@ -17,7 +18,7 @@ impl Formatter {
         let mut time = Civil::from_nanos(zone.to_local(instant));
         let days = time.days();
         if flavor == Flavor::Simple {
-            (time.year, time.month, time.day) = crate::time::civil_from_days(days);
+            (time.year, time.month, time.day) = civil_from_days(Calendar::Hybrid.read_day(days));
         }
         Self { time, days, zone, seconds: split_second(instant).0 }
     }

@@ -124,7 +124,9 @@ mod tests {
 
     fn format(pattern: &str, flavor: Flavor) -> String {
         let instant = parse_timestamp(b"2024-12-30 23:05:09.012345678").unwrap();
-        written(|out| DatePattern::new(pattern, flavor).unwrap().format(out, instant, Zone::parse("America/Los_Angeles").unwrap()))
+        written(|out| {
+            DatePattern::new(pattern, flavor).unwrap().format(out, instant, Zone::parse("America/Los_Angeles").unwrap())
+        })
     }
 
     fn parse(pattern: &str, flavor: Flavor, text: &str) -> String {
@@ -159,6 +161,7 @@ mod tests {
     fn simple_date_format_reads_leniently() {
         for (pattern, text, expected) in [
             ("yyyy-MM-dd", "2023-2-30 and more", "2023-03-02 00:00:00"),
+            ("yyyy-MM-dd", "1582-10-04", "1582-10-14 00:00:00"),
             ("yyyyMM", "202313", "2024-01-01 00:00:00"),
             ("MMM d h a z", "July 4 1 pm PDT", "1970-07-04 20:00:00"),
         ] {

@@ -3,6 +3,7 @@
 use super::fields::week_start;
 use super::parse::Parsed;
 use super::{Field, ResolverStyle};
+use crate::calendar::Calendar;
 use crate::time::{Civil, NANOS_PER_DAY, NANOS_PER_SECOND, checked_days, days_from_civil, days_in_month};
 
 const MAX_FIELD: i64 = 999_999_999;
@@ -119,7 +120,7 @@ impl Fields<'_> {
 }
 
 fn hybrid_days_from_civil(year: i64, month: u32, day: i64) -> i64 {
-    days_from_civil(year, month, 1) + day - 1
+    Calendar::Hybrid.store_day(days_from_civil(year, month, 1) + day - 1)
 }
 
 fn carry_months(year: i64, month: i64) -> (i64, u32) {

@@ -94,8 +94,13 @@ impl JavaRegex {
 
     fn engine(&self, text: &str) -> Result<&Engine> {
         match &self.exact {
-            Some((exact, engine)) if text.is_empty() || text.contains(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']) => {
-                engine.get_or_init(|| Engine::new(exact)).as_ref().map_err(|reason| invalid(&self.pattern, reason.clone()))
+            Some((exact, engine))
+                if text.is_empty() || text.contains(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']) =>
+            {
+                engine
+                    .get_or_init(|| Engine::new(exact))
+                    .as_ref()
+                    .map_err(|reason| invalid(&self.pattern, reason.clone()))
             }
             _ => Ok(&self.usual),
         }
@@ -138,7 +143,9 @@ impl Matcher<'_> {
         let Some(from) = self.from else { return Ok(None) };
         let found = match self.engine {
             Engine::Automaton(regex) => regex.find_at(self.text, from).map(|found| found.range()),
-            Engine::Backtracking(regex) => regex.find_from_pos(self.text, from).map_err(|_| self.regex.too_slow())?.map(|found| found.range()),
+            Engine::Backtracking(regex) => {
+                regex.find_from_pos(self.text, from).map_err(|_| self.regex.too_slow())?.map(|found| found.range())
+            }
         };
         self.move_past(found.clone());
         Ok(found)
@@ -151,9 +158,12 @@ impl Matcher<'_> {
         match self.engine {
             Engine::Automaton(regex) => {
                 groups.locations.take_if(|(made_for, _)| made_for != regex.as_str());
-                let (_, locations) = groups.locations.get_or_insert_with(|| (regex.as_str().to_owned(), regex.capture_locations()));
+                let (_, locations) =
+                    groups.locations.get_or_insert_with(|| (regex.as_str().to_owned(), regex.capture_locations()));
                 if regex.captures_read_at(locations, self.text, from).is_some() {
-                    groups.ranges.extend((0..locations.len()).map(|group| locations.get(group).map(|(start, end)| start..end)));
+                    groups
+                        .ranges
+                        .extend((0..locations.len()).map(|group| locations.get(group).map(|(start, end)| start..end)));
                 }
             }
             Engine::Backtracking(regex) => {
@@ -188,7 +198,7 @@ mod tests {
 
     #[test]
     fn patterns_mean_what_they_mean_in_java() {
-        let cases: [(&str, &str, &[&str]); 18] = [
+        let cases: [(&str, &str, &[&str]); _] = [
             (r"\w+", "naïve", &["na", "ve"]),
             (r"a*", "baa", &["", "aa", ""]),
             (r"b$", "ab\n", &["b"]),
@@ -205,6 +215,7 @@ mod tests {
             (r"\<\'\0101\x42\u0043\cA", "<'ABC\x01", &["<'ABC\x01"]),
             (r"[\ud83d\ude00-\ud83d\ude4f]|[\ud800-\udfff]", "a😀", &["😀"]),
             (r"(?x) a \  b # comment", "a b", &["a b"]),
+            (r"(?<=^|=\s{0,2})\d", "1 2=3 =  4 =   5", &["1", "3", "4"]),
             (r"a}]", "a}]", &["a}]"]),
             (r"x()*|^*y", "xy", &["x", "y"]),
         ];
@@ -215,7 +226,9 @@ mod tests {
 
     #[test]
     fn what_java_refuses_is_refused() {
-        for pattern in ["*a", "a**", "(", ")", "[a", "a{", "a{2,1}", "[z-a]", r"\y", "\\", r"\p{Nope}", &"(".repeat(100_000)] {
+        for pattern in
+            ["*a", "a**", "(", ")", "[a", "a{", "a{2,1}", "[z-a]", r"\y", "\\", r"\p{Nope}", &"(".repeat(100_000)]
+        {
             assert!(JavaRegex::new(pattern).is_err());
         }
     }

@@ -1,12 +1,16 @@
 //! Parses Java's syntax and writes the `regex` crate's. Flags are applied here, since they differ:
 //! Java ignores case for ASCII only, and has more line breaks.
 
-use super::RegexOptions;
-use super::classes::{self, NOTHING};
+mod escapes;
+
+use itertools::Itertools;
+
+use super::{RegexOptions, classes};
 
 type Result<T> = std::result::Result<T, String>;
 
 const MAX_DEPTH: usize = 100;
+const MAX_LOOK_BEHIND_FORMS: usize = 256;
 const LINE_BREAKS: &str = r"\n\r\x85\x{2028}\x{2029}";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,16 +60,32 @@ struct Flags {
     comments: bool,
 }
 
-enum Escape {
-    Letter(u32),
-    Set(String),
-}
-
 /// A piece of the translation that a quantifier may follow.
 enum Atom {
     Consuming(String),
     /// It matches no text, so repeating it changes nothing.
     Assertion(String),
+}
+
+struct Repetition {
+    least: u32,
+    most: Option<u32>,
+    lazy: bool,
+    possessive: bool,
+}
+
+impl Atom {
+    fn repeated(self, repetition: Option<Repetition>) -> String {
+        match (self, repetition) {
+            (Self::Assertion(text), Some(Repetition { least: 0, .. })) => format!("(?:{text}|)"),
+            (Self::Assertion(text), _) | (Self::Consuming(text), None) => text,
+            (Self::Consuming(text), Some(Repetition { least, most, lazy, possessive })) => {
+                let most = most.map_or(String::new(), |most| most.to_string());
+                let repeated = format!("{text}{{{least},{most}}}{}", if lazy { "?" } else { "" });
+                if possessive { format!("(?>{repeated})") } else { repeated }
+            }
+        }
+    }
 }
 
 struct Translator<'a> {
@@ -117,30 +137,48 @@ impl<'a> Translator<'a> {
             if self.eat("|") {
                 out.push('|');
             } else if let Some(atom) = self.atom()? {
-                out += &self.quantified(atom)?;
+                out += &atom.repeated(self.repetition()?);
             }
         }
         Ok(out)
     }
 
-    fn quantified(&mut self, atom: Atom) -> Result<String> {
-        let (Atom::Consuming(text) | Atom::Assertion(text)) = &atom;
-        let Some('*' | '+' | '?' | '{') = self.peek() else { return Ok(text.clone()) };
+    /// A look-behind must have a fixed length, so `a{1,2}b` becomes `a{1}b|a{2}b`.
+    fn fixed_alternatives(&mut self) -> Result<String> {
+        let (mut done, mut forms, groups) = (Vec::new(), vec![String::new()], self.groups.len());
+        while self.peek().is_some_and(|next| next != ')') {
+            if self.eat("|") {
+                done.extend(std::mem::replace(&mut forms, vec![String::new()]));
+            } else if let Some(atom) = self.atom()? {
+                let endings: Vec<_> = match (atom, self.repetition()?) {
+                    (Atom::Consuming(text), Some(Repetition { least, most: Some(most), .. })) => (least..=most)
+                        .take(MAX_LOOK_BEHIND_FORMS + 1)
+                        .map(|count| format!("{text}{{{count}}}"))
+                        .collect(),
+                    (atom, repetition) => vec![atom.repeated(repetition)],
+                };
+                forms =
+                    forms.iter().cartesian_product(&endings).map(|(form, ending)| format!("{form}{ending}")).collect();
+                if forms.len() > if self.groups.len() == groups { MAX_LOOK_BEHIND_FORMS } else { 1 } {
+                    return Err(
+                        "a look-behind of so many lengths, or of several with a group in it, is not supported".into()
+                    );
+                }
+            }
+        }
+        Ok(done.into_iter().chain(forms).join("|"))
+    }
+
+    fn repetition(&mut self) -> Result<Option<Repetition>> {
+        let Some('*' | '+' | '?' | '{') = self.peek() else { return Ok(None) };
         let (least, most) = match self.next()? {
             '*' => (0, None),
             '+' => (1, None),
             '?' => (0, Some(1)),
             _ => self.bounds().ok_or("a '{' does not start a repetition; write '\\{' for the character")?,
         };
-        let repeated = format!("{text}{{{least},{}}}", most.map_or(String::new(), |most| most.to_string()));
-        let (lazy, possessive) = if self.eat("?") { (true, false) } else { (false, self.eat("+")) };
-        Ok(match atom {
-            Atom::Assertion(text) if least == 0 => format!("(?:{text}|)"),
-            Atom::Assertion(text) => text,
-            _ if lazy => repeated + "?",
-            _ if possessive => format!("(?>{repeated})"),
-            _ => repeated,
-        })
+        let lazy = self.eat("?");
+        Ok(Some(Repetition { least, most, lazy, possessive: !lazy && self.eat("+") }))
     }
 
     fn bounds(&mut self) -> Option<(u32, Option<u32>)> {
@@ -232,7 +270,7 @@ impl<'a> Translator<'a> {
                 ""
             }
         };
-        let inside = self.nested(Self::alternatives)?;
+        let inside = self.nested(if kind.starts_with("?<") { Self::fixed_alternatives } else { Self::alternatives })?;
         self.eat(")").then_some(()).ok_or("a ')' is missing")?;
         self.flags = outer;
         let group = format!("({kind}{inside})");
@@ -260,126 +298,5 @@ impl<'a> Translator<'a> {
                 other => return Err(format!("'{other}' is not a flag")),
             }
         }
-    }
-
-    fn class(&mut self) -> Result<String> {
-        let mut out = String::from(if self.eat("^") { "[^" } else { "[" });
-        let opening = out.len();
-        loop {
-            match self.peek().ok_or("a ']' is missing")? {
-                ']' if out.len() > opening && self.eat("]") => return Ok(out.trim_end_matches('&').to_owned() + "]"),
-                '[' if self.eat("[") => out += &self.nested(Self::class)?,
-                '&' if self.eat("&&") => out += if out.len() > opening && !out.ends_with('&') { "&&" } else { "" },
-                _ => out += &self.class_item()?,
-            }
-        }
-    }
-
-    fn class_member(&mut self) -> Result<Escape> {
-        match self.next()? {
-            '\\' => self.escape(),
-            letter => Ok(Escape::Letter(letter.into())),
-        }
-    }
-
-    fn class_item(&mut self) -> Result<String> {
-        let first = match self.class_member()? {
-            Escape::Letter(first) => first,
-            Escape::Set(set) => return Ok(set),
-        };
-        if self.rest.starts_with("-]") || self.rest.starts_with("-[") || !self.eat("-") {
-            return Ok(self.range(first, first));
-        }
-        match self.class_member()? {
-            Escape::Letter(last) if first <= last => Ok(self.range(first, last)),
-            _ => Err("a range of characters is out of order".into()),
-        }
-    }
-
-    fn escape_outside_class(&mut self) -> Result<Atom> {
-        if self.rest.starts_with(|next| ('1'..='9').contains(&next)) {
-            let group = self.group_number();
-            return Ok(self.back_reference(group));
-        }
-        if self.eat("k<") {
-            let name = self.until('>')?;
-            let group = self.groups.iter().position(|group| group.as_deref() == Some(name));
-            return Ok(self.back_reference(1 + group.ok_or(format!("no group is named {name}"))?));
-        }
-        Ok(match ["A", "z", "b", "B", "G", "Z", "R"].into_iter().find(|letter| self.eat(letter)) {
-            Some("Z") => Atom::Assertion(self.line_end(false)),
-            Some("R") => Atom::Consuming(r"(?:\r\n|[\n-\r\x85\x{2028}\x{2029}])".into()),
-            Some(letter) => Atom::Assertion(format!(r"\{letter}")),
-            None => match self.escape()? {
-                Escape::Letter(code) => self.literal(code),
-                Escape::Set(set) => Atom::Consuming(set),
-            },
-        })
-    }
-
-    /// Takes one digit, and more while they name a group that has been opened.
-    fn group_number(&mut self) -> usize {
-        let mut group = 0;
-        while let Some(digit) = self.rest.chars().next().and_then(|next| next.to_digit(10))
-            && (group == 0 || group * 10 + digit as usize <= self.groups.len())
-        {
-            (group, self.rest) = (group * 10 + digit as usize, &self.rest[1..]);
-        }
-        group
-    }
-
-    fn back_reference(&self, group: usize) -> Atom {
-        let flag = if self.flags.ignore_case { "i" } else { "" };
-        Atom::Consuming(if group > self.groups.len() { NOTHING.into() } else { format!(r"(?{flag}:\{group})") })
-    }
-
-    fn escape(&mut self) -> Result<Escape> {
-        let letter = self.next()?;
-        let set = |set: &str| Escape::Set(format!("[{}{set}]", if letter.is_ascii_uppercase() { "^" } else { "" }));
-        if let Some(shorthand) = classes::shorthand(letter.to_ascii_lowercase(), self.flags.unicode_classes) {
-            return Ok(set(shorthand));
-        }
-        Ok(Escape::Letter(match letter {
-            'p' | 'P' => {
-                let name = if self.eat("{") { self.until('}')?.to_owned() } else { self.next()?.into() };
-                let named = classes::named(&name, self.flags.unicode_classes);
-                return Ok(set(&named.ok_or(format!("the character property {name} is unknown"))?));
-            }
-            't' => 9,
-            'n' => 10,
-            'r' => 13,
-            'f' => 12,
-            'a' => 7,
-            'e' => 27,
-            'c' => u32::from(self.next()?) ^ 64,
-            '0' => self.code(8, 1, if self.rest.starts_with(['0', '1', '2', '3']) { 3 } else { 2 })?,
-            'x' if self.eat("{") => u32::from_str_radix(self.until('}')?, 16)
-                .ok()
-                .filter(|code| *code <= 0x10_ffff)
-                .ok_or("a \\x{...} is malformed")?,
-            'x' => self.code(16, 2, 2)?,
-            'u' => self.utf16()?,
-            _ if letter.is_ascii_alphanumeric() => return Err(format!("'\\{letter}' is not an escape")),
-            _ => letter.into(),
-        }))
-    }
-
-    fn code(&mut self, radix: u32, least: usize, most: usize) -> Result<u32> {
-        let digits;
-        (digits, self.rest) =
-            self.rest.split_at(self.rest.chars().take(most).take_while(|digit| digit.is_digit(radix)).count());
-        u32::from_str_radix(digits, radix).ok().filter(|_| digits.len() >= least).ok_or("an escape lacks digits".into())
-    }
-
-    fn utf16(&mut self) -> Result<u32> {
-        let (high, rest) = (self.code(16, 4, 4)?, self.rest);
-        if (0xd800..0xdc00).contains(&high)
-            && self.eat(r"\u")
-            && let low @ 0xdc00..0xe000 = self.code(16, 4, 4)?
-        {
-            return Ok(0x1_0000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
-        }
-        self.rest = rest;
-        Ok(high)
     }
 }
