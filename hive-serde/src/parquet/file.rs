@@ -6,23 +6,23 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, BooleanArray, UInt64Array};
 use arrow::compute::nullif;
 use arrow::datatypes::{DataType, Schema, SchemaRef};
-use foldhash::HashMap;
+
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 use parquet::arrow::parquet_to_arrow_schema;
 use parquet::basic::Type as Physical;
-use parquet::file::metadata::{ColumnChunkMetaData, FileMetaData, ParquetMetaData, RowGroupMetaData};
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, RowGroupMetaData};
 use parquet::file::statistics::Statistics;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescPtr, SchemaDescriptor};
 
-use super::leaf::Clock;
+use super::clock::{Clock, Metadata};
 use super::schema::{with_string_views, without_int96};
-use super::{TEXT_TYPE_PREFIX, WRITER_LEGACY, WRITER_NAME, WRITER_PROLEPTIC, WRITER_ZONE};
-use crate::calendar::{Calendar, FIRST_GREGORIAN_DAY, WriterZone};
+use super::{TEXT_TYPE_PREFIX, WRITER_NAME};
+use crate::calendar::{Calendar, FIRST_GREGORIAN_DAY};
 use crate::evolve::{self, Dialect, Rules, is_widening, position_of};
-use crate::format::{ColumnBounds, FileSpec, is_true};
+use crate::format::{ColumnBounds, FileSpec};
 use crate::options::Given;
 use crate::reading::damaged;
-use crate::time::Zone;
+
 use crate::{HiveType, Result};
 
 pub(super) struct Layout {
@@ -43,8 +43,6 @@ pub(super) struct StoredField {
     /// The CHAR or VARCHAR that its values are known to fit.
     text_type: Option<HiveType>,
 }
-
-type Metadata<'a> = HashMap<&'a str, &'a str>;
 
 impl Layout {
     pub fn new(spec: Arc<FileSpec>, footer: &ParquetMetaData) -> Result<Self> {
@@ -80,7 +78,8 @@ impl Layout {
             true => (position < stored.len()).then(|| field(position)),
             false => position_of(stored.iter().map(|field| field.name()), &column.name).map(field),
         });
-        let (fields, clock) = (fields.collect(), clock(&spec, header, &metadata)?);
+        let (fields, clock) =
+            (fields.collect(), Clock::of_file(&spec, header.created_by().unwrap_or_default(), &metadata)?);
         Ok(Self { spec, shown_schema, arrow_schema, stored_schema, fields, clock })
     }
 
@@ -109,9 +108,7 @@ impl Layout {
         };
         let is_exact = match ty {
             HiveType::Varchar(_) | HiveType::Char(_) => is_widening(field.text_type.as_ref()?, ty),
-            HiveType::Date => {
-                self.clock.calendar == Calendar::Proleptic || footer.row_groups().iter().all(is_gregorian)
-            }
+            HiveType::Date => self.clock.dates == Calendar::Proleptic || footer.row_groups().iter().all(is_gregorian),
             _ => ty.is_numeric() || matches!(ty, HiveType::Boolean | HiveType::String | HiveType::Binary),
         };
         (is_exact && *self.arrow_schema.field(field.index).data_type() == ty.arrow()).then_some(field.index)
@@ -165,22 +162,4 @@ fn is_misordered(chunk: &ColumnChunkMetaData) -> bool {
         Statistics::ByteArray(_) | Statistics::FixedLenByteArray(_) => bounds.is_min_max_deprecated(),
         _ => false,
     })
-}
-
-/// Java's writers store instants, in the machine's zone unless they name one. Impala and others store local times.
-fn clock(spec: &FileSpec, header: &FileMetaData, metadata: &Metadata) -> Result<Clock> {
-    let setting = |name, default| Given::setting(spec, &[name]).flag(default);
-    let flag = |key| metadata.get(key).map(|value| is_true(Some(value)));
-    let is_from_java = header.created_by().is_some_and(|writer| writer.starts_with("parquet-mr"));
-    let zone = match metadata.get(WRITER_ZONE) {
-        _ if !is_from_java && setting("hive.parquet.timestamp.skip.conversion", true) => Zone::UTC,
-        Some(id) => WriterZone::named(id)?,
-        None => spec.time_zone,
-    };
-    let assumes_legacy =
-        || !metadata.contains_key(WRITER_ZONE) && setting("hive.parquet.timestamp.legacy.conversion.enabled", true);
-    let is_proleptic =
-        flag(WRITER_PROLEPTIC).unwrap_or_else(|| setting("hive.parquet.date.proleptic.gregorian.default", false));
-    let zone = WriterZone { zone, is_legacy: flag(WRITER_LEGACY).unwrap_or_else(assumes_legacy) };
-    Ok(Clock { zone, calendar: Calendar::proleptic_if(is_proleptic) })
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, Decimal128Array, FixedSizeBinaryArray, Int64Array};
 
+use super::clock::Clock;
 use crate::Result;
-use crate::calendar::{Calendar, FIRST_GREGORIAN_DAY, WriterZone};
+use crate::calendar::{Calendar, FIRST_GREGORIAN_DAY};
 use crate::time::{NANOS_PER_DAY, split_day};
 use crate::types::NANOS_TYPE;
 
@@ -25,10 +26,10 @@ fn days_and_times(stored: &FixedSizeBinaryArray) -> impl Iterator<Item = (i64, i
     stored.value_data().as_chunks().0.iter().take(stored.len()).map(split)
 }
 
-pub(super) fn decode(stored: &FixedSizeBinaryArray, zone: WriterZone) -> ArrayRef {
+pub(super) fn decode(stored: &FixedSizeBinaryArray, clock: &Clock) -> ArrayRef {
     let instants = days_and_times(stored)
-        .map(|(day, time)| i128::from(Calendar::Hybrid.read_day(day)) * NANOS_PER_DAY + i128::from(time));
-    let times = instants.map(|instant| zone.local_time(instant)).collect();
+        .map(|(day, time)| i128::from(clock.timestamps.read_day(day)) * NANOS_PER_DAY + i128::from(time));
+    let times = instants.map(|instant| clock.zone.local_time(instant)).collect();
     Arc::new(Decimal128Array::new(times, stored.nulls().cloned()).with_data_type(NANOS_TYPE))
 }
 

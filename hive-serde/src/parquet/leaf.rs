@@ -8,20 +8,12 @@ use arrow::datatypes::{DataType, Date32Type};
 use parquet::basic::Type as Physical;
 use parquet::schema::types::ColumnDescPtr;
 
+use super::clock::Clock;
 use super::int96;
-use crate::calendar::{Calendar, WriterZone};
+use crate::calendar::Calendar;
 use crate::evolve::{list_array, map_array, struct_array};
 use crate::interop::to_hive;
 use crate::{Column, Error, HiveType, Result};
-
-/// How a file counts time.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Clock {
-    /// Of INT96 timestamps.
-    pub zone: WriterZone,
-    /// Of dates.
-    pub calendar: Calendar,
-}
 
 impl Clock {
     /// Returns the values with the type that they are stored as. `leaves` are the file's columns within the array.
@@ -74,12 +66,12 @@ impl Clock {
     fn leaf(&self, array: &ArrayRef, is_int96: bool) -> Result<(ArrayRef, HiveType)> {
         Ok(match array.data_type() {
             DataType::FixedSizeBinary(_) if is_int96 => {
-                (int96::decode(array.as_fixed_size_binary(), self.zone), HiveType::Timestamp)
+                (int96::decode(array.as_fixed_size_binary(), self), HiveType::Timestamp)
             }
-            DataType::Date32 if self.calendar == Calendar::Hybrid => {
+            DataType::Date32 if self.dates == Calendar::Hybrid => {
                 let days = array
                     .as_primitive::<Date32Type>()
-                    .unary::<_, Date32Type>(|day| self.calendar.read_day(day.into()) as i32);
+                    .unary::<_, Date32Type>(|day| self.dates.read_day(day.into()) as i32);
                 (Arc::new(days), HiveType::Date)
             }
             DataType::Time32(_) => (cast(array, &DataType::Int32)?, HiveType::Int),

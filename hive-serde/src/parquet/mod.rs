@@ -4,6 +4,7 @@
 //! pages of an INT96 column are exactly those of a column of twelve bytes. So the crate is shown a schema with such
 //! columns, the file keeps INT96, and [`int96`] converts the bytes.
 
+mod clock;
 mod file;
 mod footer;
 mod int96;

@@ -56,6 +56,8 @@ impl Tail {
         }
         check_stripes(&footer, stripe_statistics.start)?;
         let calendar = match footer.calendar() {
+            // Only Java's writer, which has the number 0, ever used the hybrid calendar.
+            CalendarKind::UnknownCalendar if footer.writer() > 0 => Calendar::Proleptic,
             CalendarKind::UnknownCalendar => defaults.calendar,
             kind => Calendar::proleptic_if(kind == CalendarKind::ProlepticGregorian),
         };

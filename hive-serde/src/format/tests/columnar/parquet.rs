@@ -44,3 +44,14 @@ fn timestamps_are_int96_unless_a_unit_is_asked_for() {
             .contains("does not fit 64 bits")
     );
 }
+
+#[test]
+fn decimals_of_every_precision_keep_their_extremes() {
+    let columns = (1..=38).map(|precision| format!("d{precision}:decimal({precision},0)")).join(",");
+    let row = |sign| {
+        format!("{{{}}}", (1..=38).map(|digits| format!(r#""d{digits}":"{sign}{}""#, "9".repeat(digits))).join(","))
+    };
+    let (spec, rows) = (spec("parquet", None, &columns, &[]), [row(""), row("-")]);
+    let rows = [rows[0].as_str(), rows[1].as_str()];
+    assert_eq!(read_all(&spec, &stored(&spec, &rows)).unwrap(), rows_of(&spec, &[batch(&spec, &rows)]));
+}
