@@ -1,9 +1,11 @@
 //! Hive's metastore, warehouse layout and transactions, and its tables as DataFusion sees them.
 
 pub mod acid;
+mod bucketing;
 mod commit;
 mod dfs;
 mod error;
+mod file_context;
 pub mod layout;
 mod location;
 mod locks;
@@ -11,15 +13,22 @@ mod manifest;
 mod metastore;
 mod model;
 mod options;
+mod partition_values;
+mod row_id;
+pub mod scan;
 mod session;
+pub mod statistics;
 mod storage;
 #[cfg(test)]
 mod tests;
 mod transaction;
 mod warehouse;
+pub mod write;
 
+pub use bucketing::{BucketLayout, is_sorted};
 pub use dfs::Dfs;
 pub use error::{Error, ObjectKind, Result};
+pub use file_context::FileContext;
 pub use location::Location;
 pub use locks::LockRecord;
 pub use manifest::{Destination, FileName, Manifest, StagedFile, StagedWrite, WriteId, WriteMode, WriteTarget};

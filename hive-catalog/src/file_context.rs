@@ -1,0 +1,79 @@
+//! Binds the storage descriptor of a table or partition to the code that reads and writes its files.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use hive_serde::avro::{SCHEMA_LITERAL, SCHEMA_URL};
+use hive_serde::format::{FileFormat, FileSpec, Formats};
+use hive_serde::orc::OrcFormat;
+use hive_serde::time::Zone;
+use hive_serde::{Column, Properties};
+
+use crate::{AcidKind, Error, Field, Location, Result, StorageDescriptor, Table, Transaction};
+
+/// What the scans and writes of one statement share. Its settings and notices are the transaction's.
+#[derive(Debug, Clone)]
+pub struct FileContext {
+    pub transaction: Transaction,
+    pub formats: Formats,
+    pub time_zone: Zone,
+}
+
+impl FileContext {
+    /// How the files of `table` are encoded where they are stored as `storage`, its own or a partition's.
+    pub fn spec(&self, table: &Table, storage: &StorageDescriptor) -> Result<FileSpec> {
+        let format = &storage.format;
+        // A partition that kept older SerDe properties is still read by them, but an Avro schema is the table's.
+        let own = if format.is_avro() { &table.storage.serde_properties } else { &storage.serde_properties };
+        let layers =
+            if *own == table.storage.serde_properties { [own, &table.properties] } else { [&table.properties, own] };
+        let describes_itself = format.is_orc() || format.is_parquet() || format.is_avro();
+        let columns = if describes_itself { &table.storage.columns } else { &storage.columns };
+        let mut spec = FileSpec {
+            storage: format.clone(),
+            columns: columns.iter().map(Field::column).collect(),
+            properties: layers.into_iter().flat_map(Properties::clone).collect(),
+            settings: Arc::clone(self.transaction.settings()),
+            time_zone: self.time_zone,
+        };
+        self.load_avro_schema(&mut spec)?;
+        if let Some(dictated) = self.formats.columns(&spec)? {
+            spec.columns = dictated;
+        }
+        Ok(spec)
+    }
+
+    /// The table with the columns that queries see. A SerDe may overrule the declared ones: CSV has only strings.
+    pub fn as_queried(&self, table: &Table) -> Result<Table> {
+        let comment = |name: &str| table.storage.columns.iter().find(|field| field.name == name)?.comment.clone();
+        let field = |column: Column| Field { comment: comment(&column.name), name: column.name, ty: column.ty };
+        let mut queried = table.clone();
+        queried.storage.columns = self.spec(table, &table.storage)?.columns.into_iter().map(field).collect();
+        Ok(queried)
+    }
+
+    fn load_avro_schema(&self, spec: &mut FileSpec) -> Result<()> {
+        let given = |key| spec.property(key).filter(|value| *value != "none");
+        let (true, None, Some(url)) = (spec.storage.is_avro(), given(SCHEMA_LITERAL), given(SCHEMA_URL)) else {
+            return Ok(());
+        };
+        let file = self.transaction.warehouse().dfs().open(&Location::parse(url)?)?;
+        let schema = String::from_utf8_lossy(&file.read(0..file.size())?).into_owned();
+        spec.properties.insert(SCHEMA_LITERAL.to_owned(), schema);
+        Ok(())
+    }
+
+    /// The format of `spec`. That of a full ACID table has the five event columns after the stored ones.
+    pub(crate) fn format(&self, table: &Table, spec: FileSpec) -> Result<Arc<dyn FileFormat>> {
+        Ok(match table.acid() {
+            Some(AcidKind::Full) => Arc::new(OrcFormat::for_acid(spec)?),
+            _ => self.formats.bind(spec)?,
+        })
+    }
+
+    pub(crate) fn number<T: FromStr>(&self, setting: &str, default: T) -> Result<T> {
+        self.transaction.settings().get(setting).map_or(Ok(default), |text| {
+            text.trim().parse().map_err(|_| Error::invalid(format!("{setting} must be a whole number, not '{text}'")))
+        })
+    }
+}

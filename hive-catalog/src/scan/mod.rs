@@ -1,0 +1,27 @@
+//! Reads a table.
+//!
+//! Planning goes from a table to its wanted partitions (`partitions`), to their files (`listing`), to splits that
+//! threads take from one queue (`splits`). One `FileSource` then reads splits of any format (`source`, `reader`):
+//! it skips what statistics rule out (`pruning`), drops deleted rows (`deletes`) and applies the filters (`filter`).
+
+mod buckets;
+mod deletes;
+mod estimate;
+mod filter;
+mod key_filter;
+mod listing;
+mod node;
+mod parquet;
+mod partitions;
+mod provider;
+mod pruning;
+mod reader;
+mod sample;
+mod source;
+mod splits;
+
+pub(crate) use deletes::delete_events;
+pub use estimate::RowEstimate;
+pub use node::ScanNode;
+pub use provider::TableScan;
+pub use sample::Sample;

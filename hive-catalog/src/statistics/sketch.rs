@@ -1,0 +1,72 @@
+//! Counts distinct values in fixed memory, from the smallest of their hashes.
+//!
+//! Hashes lie evenly, so the k-th smallest tells how densely. The count is exact below k, and beyond it has a standard
+//! error of about 1/sqrt(k), which is 1.6%.
+
+use std::collections::BTreeSet;
+
+const KEPT: usize = 4096;
+
+#[derive(Debug, Default)]
+pub(super) struct DistinctSketch {
+    smallest: BTreeSet<u64>,
+}
+
+impl DistinctSketch {
+    pub fn add(&mut self, hashes: impl Iterator<Item = u64>) {
+        self.keep(hashes.map(spread));
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.keep(other.smallest.into_iter());
+    }
+
+    pub fn count(&self) -> u64 {
+        match self.cutoff() {
+            u64::MAX => self.smallest.len() as u64,
+            kth => ((KEPT - 1) as f64 * u64::MAX as f64 / kth as f64) as u64,
+        }
+    }
+
+    fn keep(&mut self, hashes: impl Iterator<Item = u64>) {
+        let mut cutoff = self.cutoff();
+        for hash in hashes {
+            if hash < cutoff && self.smallest.insert(hash) {
+                if self.smallest.len() > KEPT {
+                    self.smallest.pop_last();
+                }
+                cutoff = self.cutoff();
+            }
+        }
+    }
+
+    fn cutoff(&self) -> u64 {
+        self.smallest.last().copied().filter(|_| self.smallest.len() >= KEPT).unwrap_or(u64::MAX)
+    }
+}
+
+/// SplitMix64's last step. A hash that is made for tables leaves patterns among neighbouring numbers.
+fn spread(hash: u64) -> u64 {
+    let hash = (hash ^ hash >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let hash = (hash ^ hash >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    hash ^ hash >> 31
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sketch(values: std::ops::Range<u64>) -> DistinctSketch {
+        let mut sketch = DistinctSketch::default();
+        sketch.add(values.clone().chain(values));
+        sketch
+    }
+
+    #[test]
+    fn few_values_are_counted_exactly_and_many_closely() {
+        assert_eq!(sketch(0..4000).count(), 4000);
+        let mut overlapping = sketch(0..60_000);
+        overlapping.merge(sketch(40_000..100_000));
+        assert!(overlapping.count().abs_diff(100_000) < 5000);
+    }
+}

@@ -1,0 +1,136 @@
+//! All that one write is asked to do.
+
+use std::sync::Arc;
+
+use arrow::compute::SortOptions;
+use arrow::datatypes::{Schema, SchemaRef};
+use hive_serde::Column;
+use hive_serde::format::FileFormat;
+use hive_serde::types::schema_of;
+use itertools::Itertools;
+
+use super::FileCount;
+use super::content::Content;
+use crate::{BucketLayout, Error, Field, FileContext, Location, Result, StorageDescriptor, Table, layout};
+
+pub(super) const MAX_PARTITIONS: &str = "hive.exec.max.dynamic.partitions";
+pub(super) const MAX_FILES: &str = "hive.exec.max.created.files";
+
+#[derive(Debug)]
+pub(super) struct Job {
+    pub context: FileContext,
+    pub table: Table,
+    /// What messages call the table or directory.
+    pub target: String,
+    pub staging: Location,
+    pub content: Content,
+    /// For each key that the input has: its static value, or `None` if the rows decide.
+    pub partition: Vec<Option<String>>,
+    /// Whether partitions that exist keep their files, and so their format.
+    pub appends: bool,
+    pub files: FileCount,
+    pub buckets: Option<BucketLayout>,
+    pub stored: Vec<Column>,
+    pub file_schema: SchemaRef,
+    pub limits: Limits,
+    format: Arc<dyn FileFormat>,
+}
+
+#[derive(Debug)]
+pub(super) struct Limits {
+    pub partitions: usize,
+    pub files: usize,
+    /// A file is closed when it reaches this size.
+    pub file_bytes: u64,
+    /// Another thread gets a file of its own only if the files would still have this size on average.
+    pub average_bytes: u64,
+}
+
+impl Job {
+    /// A job with no partition keys in its input.
+    pub fn new(
+        context: &FileContext,
+        table: &Table,
+        content: Content,
+        staging: Location,
+        files: FileCount,
+    ) -> Result<Self> {
+        let table = context.as_queried(table)?;
+        let stored: Vec<Column> = table.storage.columns.iter().map(Field::column).collect();
+        let bucketing = table.storage.bucketing.as_ref().filter(|_| !content.has_row_ids());
+        let average_bytes = context.number("hive.merge.smallfiles.avgsize", 16_000_000)?;
+        Ok(Self {
+            context: context.clone(),
+            target: table.name.to_string(),
+            staging,
+            content,
+            partition: Vec::new(),
+            appends: false,
+            files,
+            buckets: bucketing.map(|bucketing| BucketLayout::new(&table, bucketing)).transpose()?,
+            file_schema: schema_of(&content.file_columns(&stored)),
+            stored,
+            limits: Limits {
+                partitions: context.number(MAX_PARTITIONS, 1000)?,
+                files: context.number(MAX_FILES, 100_000)?,
+                file_bytes: context.number("hive.merge.size.per.task", 256_000_000u64)?.max(average_bytes),
+                average_bytes,
+            },
+            format: bind(context, &table, &table.storage)?,
+            table,
+        })
+    }
+
+    pub fn check_input(&self, input: &Schema) -> Result<()> {
+        let keys = self.table.partition_keys.iter().take(self.partition.len()).map(Field::column);
+        let expected: Vec<Column> = self.content.input_columns(&self.stored).into_iter().chain(keys).collect();
+        if input
+            .fields()
+            .iter()
+            .map(|field| field.data_type().clone())
+            .eq(expected.iter().map(|column| column.ty.arrow()))
+        {
+            return Ok(());
+        }
+        let types = expected.iter().map(|column| &column.ty).join(", ");
+        Err(Error::invalid(format!("the rows for {} must have the types {types}", self.target)))
+    }
+
+    /// The payload's columns by which a file is sorted.
+    pub fn sorted_by(&self) -> Vec<(usize, SortOptions)> {
+        match &self.buckets {
+            Some(layout) => layout.sorted_by.clone(),
+            None if self.content.has_row_ids() => (0..3).map(|part| (part, SortOptions::default())).collect(),
+            None => Vec::new(),
+        }
+    }
+
+    /// The format for a partition. A file that joins older ones must be like them, or they could not all be read.
+    pub fn format_for(&self, partition: &[Option<String>]) -> Result<Arc<dyn FileFormat>> {
+        if self.appends && self.table.is_partitioned() {
+            let transaction = &self.context.transaction;
+            let spelt =
+                |value: &Option<String>| value.as_deref().unwrap_or(transaction.default_partition_name()).to_owned();
+            let values: Vec<String> = partition.iter().map(spelt).collect();
+            let existing = transaction.find_partition(&self.table, &values)?.map(|partition| partition.storage);
+            if let Some(storage) = existing.filter(|storage| **storage != self.table.storage) {
+                let is_retyped = storage.columns.iter().zip(&self.stored).any(|(old, new)| old.ty != new.ty);
+                if is_retyped && storage.format.serde.contains("LazyBinary") {
+                    let name = layout::partition_name(&self.table.partition_keys, &values);
+                    return Err(Error::invalid(format!(
+                        "partition {name} of {} stores other column types than the table; overwrite it first",
+                        self.target
+                    )));
+                }
+                let storage =
+                    StorageDescriptor { columns: self.table.storage.columns.clone(), ..storage.as_ref().clone() };
+                return bind(&self.context, &self.table, &storage);
+            }
+        }
+        Ok(Arc::clone(&self.format))
+    }
+}
+
+fn bind(context: &FileContext, table: &Table, storage: &StorageDescriptor) -> Result<Arc<dyn FileFormat>> {
+    context.format(table, context.spec(table, storage)?)
+}
