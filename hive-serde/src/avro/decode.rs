@@ -9,78 +9,20 @@ use arrow::array::{Array, ArrayRef, BinaryBuilder, Int8Array, UInt32Array, new_n
 use arrow::buffer::OffsetBuffer;
 use arrow::compute::{interleave, take};
 
+use super::cursor::Cursor;
 use super::default::encode_default;
 use super::leaf::Leaf;
 use super::schema::{Field, Kind, Schema, alternatives, optional};
 use crate::calendar::{Calendar, WriterZone};
 use crate::evolve::{field_types, list_array, map_array, mismatch, position_of, struct_array, texts_of_bytes};
 use crate::time::Zone;
-use crate::varint::{self, unzigzag};
 use crate::{Error, HiveType, Result};
-
-/// Values of no bytes leave nothing by which to check their count.
-pub(super) const MAX_EMPTY_VALUES: u64 = 1 << 20;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Context {
     pub zone: WriterZone,
     pub calendar: Calendar,
     pub session_zone: Zone,
-}
-
-/// The bytes that are still to be read. Its methods return `None` where they are damaged.
-pub(super) struct Cursor<'a>(pub &'a [u8]);
-
-impl<'a> Cursor<'a> {
-    #[inline]
-    pub fn long(&mut self) -> Option<i64> {
-        varint::read(&mut self.0).map(unzigzag)
-    }
-
-    #[inline]
-    pub fn take(&mut self, length: usize) -> Option<&'a [u8]> {
-        self.0.split_off(..length)
-    }
-
-    #[inline]
-    pub fn bytes(&mut self) -> Option<&'a [u8]> {
-        let length = self.long()?;
-        self.take(length as usize)
-    }
-
-    /// Calls `item` for each item of an array or a map, and returns their number.
-    fn items(&mut self, mut item: impl FnMut(&mut Self) -> Option<()>) -> Option<usize> {
-        let (most, mut total) = (MAX_EMPTY_VALUES.max(self.0.len() as u64), 0_u64);
-        while let count @ (..=-1 | 1..) = self.long()? {
-            // A negative count is followed by the items' size.
-            if count < 0 {
-                self.long()?;
-            }
-            total = total.checked_add(count.unsigned_abs()).filter(|total| *total <= most)?;
-            (0..count.unsigned_abs()).try_for_each(|_| item(self))?;
-        }
-        Some(total as usize)
-    }
-
-    fn skip(&mut self, schema: &Schema) -> Option<()> {
-        match &schema.kind {
-            Kind::Null => {}
-            Kind::Boolean => _ = self.take(1)?,
-            Kind::Int | Kind::Long | Kind::Enum(_) => _ = self.long()?,
-            Kind::Float => _ = self.take(4)?,
-            Kind::Double => _ = self.take(8)?,
-            Kind::Bytes | Kind::String => _ = self.bytes()?,
-            Kind::Fixed(size) => _ = self.take(*size)?,
-            Kind::Array(items) => _ = self.items(|cursor| cursor.skip(items))?,
-            Kind::Map(values) => _ = self.items(|cursor| cursor.bytes().and_then(|_| cursor.skip(values)))?,
-            Kind::Record(fields) => fields.iter().try_for_each(|field| self.skip(&field.schema))?,
-            Kind::Union(branches) => {
-                let branch = branches.get(self.long()? as usize)?;
-                self.skip(branch)?;
-            }
-        }
-        Some(())
-    }
 }
 
 pub(super) enum Decoder {

@@ -7,7 +7,8 @@ use arrow::array::{
     Int64Array, new_empty_array,
 };
 
-use super::decode::{Context, Cursor};
+use super::cursor::Cursor;
+use super::decode::Context;
 use super::schema::{Kind, Logical, Schema};
 use crate::calendar::WriterZone;
 use crate::evolve::{self, Dialect, Rules, texts_of_bytes};

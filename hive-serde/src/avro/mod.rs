@@ -9,6 +9,7 @@
 
 mod columns;
 mod container;
+mod cursor;
 mod decode;
 mod default;
 mod encode;

@@ -4,7 +4,8 @@ use arrow::array::{ArrayRef, RecordBatch, new_null_array};
 use bytes::{Buf, Bytes};
 
 use super::container::{Codec, Header, SCHEMA_KEY, take_block};
-use super::decode::{Context, Cursor, MAX_EMPTY_VALUES, Record};
+use super::cursor::{Cursor, MAX_EMPTY_VALUES};
+use super::decode::{Context, Record};
 use super::schema::{Kind, Schema};
 use super::{AvroFormat, WRITER_LEGACY, WRITER_PROLEPTIC, WRITER_ZONE};
 use crate::calendar::{Calendar, WriterZone};

@@ -25,7 +25,7 @@ use crate::evolve::{Dialect, Rules};
 use crate::format::{Batches, FileBytes, FileFormat, FileSpec, FileSummary, FileWriter, ReadRequest};
 use crate::options::Given;
 use crate::reading::{batches_of, in_file};
-use crate::{Notices, Result};
+use crate::{Column, Notices, Result};
 use read::{Defaults, OpenFile, Scan};
 
 const MAGIC: &str = "ORC";
@@ -51,6 +51,11 @@ impl OrcFormat {
         let table_width = spec.columns.len();
         spec.columns.extend(acid::event_columns());
         Ok(Self { table_width, spec: Arc::new(spec) })
+    }
+
+    /// The columns that a file holds, whatever the table's are.
+    pub fn file_columns(&self, file: Arc<dyn FileBytes>) -> Result<Vec<Column>> {
+        Ok(self.open(&file)?.stored_columns().to_vec())
     }
 
     fn is_acid(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray, UInt64Array};
+use arrow::array::{ArrayRef, BooleanArray, StructArray, UInt64Array};
 use arrow::compute::nullif;
 use arrow::datatypes::{DataType, Schema, SchemaRef};
 
@@ -23,7 +23,7 @@ use crate::format::{ColumnBounds, FileSpec};
 use crate::options::Given;
 use crate::reading::damaged;
 
-use crate::{HiveType, Result};
+use crate::{Column, HiveType, Result};
 
 pub(super) struct Layout {
     pub spec: Arc<FileSpec>,
@@ -81,6 +81,16 @@ impl Layout {
         let (fields, clock) =
             (fields.collect(), Clock::of_file(&spec, header.created_by().unwrap_or_default(), &metadata)?);
         Ok(Self { spec, shown_schema, arrow_schema, stored_schema, fields, clock })
+    }
+
+    /// As Hive infers them: an instant is a TIMESTAMP, and plain bytes are BINARY unless a setting says STRING.
+    pub fn stored_columns(&self) -> Result<Vec<Column>> {
+        let choices = [("binary", false), ("string", true)];
+        let bytes_are_text = Given::setting(&self.spec, &["hive.parquet.infer.binary.as"]).choice(false, &choices)?;
+        let rows: ArrayRef = Arc::new(StructArray::new_null(self.arrow_schema.fields().clone(), 0));
+        let (_, ty) = self.clock.decode(&rows, self.stored_schema.columns(), &HiveType::Void)?;
+        let HiveType::Struct(columns) = inferred(&ty, bytes_are_text) else { return Ok(Vec::new()) };
+        Ok(columns.to_vec())
     }
 
     pub fn rules(&self) -> Rules {
@@ -143,6 +153,20 @@ impl Layout {
             .decode(array, field, &column.ty)
             .and_then(|(array, ty)| evolve::convert(&array, &ty, &column.ty, &self.rules()));
         converted.map_err(|error| evolve::in_column(column, path, &error))
+    }
+}
+
+fn inferred(ty: &HiveType, bytes_are_text: bool) -> HiveType {
+    let part = |ty: &HiveType| inferred(ty, bytes_are_text);
+    match ty {
+        HiveType::TimestampLocalTz => HiveType::Timestamp,
+        HiveType::Binary if bytes_are_text => HiveType::String,
+        HiveType::Array(element) => HiveType::array(part(element)),
+        HiveType::Map(key, value) => HiveType::map(part(key), part(value)),
+        HiveType::Struct(fields) => {
+            HiveType::Struct(fields.iter().map(|field| Column::new(&field.name, part(&field.ty))).collect())
+        }
+        _ => ty.clone(),
     }
 }
 

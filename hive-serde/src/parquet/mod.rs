@@ -23,7 +23,7 @@ use parquet::file::metadata::ParquetMetaData;
 use crate::container::no_batches;
 use crate::format::{Batches, FileBytes, FileFormat, FileSpec, FileSummary, FileWriter, ReadRequest};
 use crate::reading::{batches_of, in_file, without_panic};
-use crate::{Error, Notices, Result};
+use crate::{Column, Error, Notices, Result};
 use file::Layout;
 use scan::Scan;
 
@@ -54,6 +54,11 @@ impl ParquetFormat {
     pub fn direct_fields(&self, footer: &ParquetMetaData) -> Vec<Option<usize>> {
         let layout = Layout::new(self.spec.clone(), footer).ok();
         (0..self.spec.columns.len()).map(|column| layout.as_ref()?.direct_field(column, footer)).collect()
+    }
+
+    /// The columns that a file holds, whatever the table's are.
+    pub fn file_columns(&self, file: Arc<dyn FileBytes>) -> Result<Vec<Column>> {
+        guarded(&file, || self.open(&file)?.1.stored_columns())
     }
 
     fn open(&self, file: &Arc<dyn FileBytes>) -> Result<(ParquetMetaData, Layout)> {

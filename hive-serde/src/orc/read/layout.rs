@@ -7,7 +7,12 @@ use crate::orc::OrcFormat;
 use crate::orc::acid::{ROW_FIELD, is_event};
 use crate::orc::schema::Node;
 use crate::reading::damaged;
-use crate::{HiveType, Result};
+use crate::{Column, HiveType, Result};
+
+/// The table's columns as a file holds them.
+pub(super) fn row_fields(root: &Node) -> &[Column] {
+    if is_event(root.fields()) { root.children[ROW_FIELD].fields() } else { root.fields() }
+}
 
 /// Where a file keeps a column.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,7 +30,7 @@ impl Place {
             return Err(damaged(format!("it holds values of type {}, not rows", root.ty)));
         }
         let has_events = is_event(root.fields());
-        let stored = if has_events { root.children[ROW_FIELD].fields() } else { root.fields() };
+        let stored = row_fields(root);
         let is_numbered = |name: &str| name.strip_prefix("_col").is_some_and(|number| number.parse::<u32>().is_ok());
         let by_position = format.matches_by_position() || stored.iter().all(|field| is_numbered(&field.name));
         let places = format.spec.columns[..format.table_width].iter().enumerate().map(|(position, column)| {

@@ -18,9 +18,9 @@ use orc_rust::proto::ColumnStatistics;
 
 use super::OrcFormat;
 use super::schema::Node;
-use crate::Result;
 use crate::format::{ColumnBounds, FileBytes, FileSummary};
-use layout::Place;
+use crate::{Column, Result};
+use layout::{Place, row_fields};
 pub(super) use scan::Scan;
 pub(super) use tail::Defaults;
 use tail::Tail;
@@ -37,6 +37,10 @@ impl OpenFile {
     pub fn new(format: OrcFormat, file: Arc<dyn FileBytes>, defaults: Defaults) -> Result<Self> {
         let tail = Arc::new(Tail::read(file, defaults)?);
         Ok(Self { places: Place::of_columns(&format, &tail.root)?, format, tail })
+    }
+
+    pub fn stored_columns(&self) -> &[Column] {
+        row_fields(&self.tail.root)
     }
 
     pub fn summary(&self) -> Result<FileSummary> {

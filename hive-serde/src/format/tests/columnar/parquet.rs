@@ -55,3 +55,10 @@ fn decimals_of_every_precision_keep_their_extremes() {
     let rows = [rows[0].as_str(), rows[1].as_str()];
     assert_eq!(read_all(&spec, &stored(&spec, &rows)).unwrap(), rows_of(&spec, &[batch(&spec, &rows)]));
 }
+
+#[test]
+fn a_file_tells_its_columns() {
+    let table = spec("parquet", None, "m:map<string,array<timestamp>>,b:binary,d:decimal(5,2)", &[]);
+    let format = ParquetFormat::new(spec("parquet", None, "", &[])).unwrap();
+    assert_eq!(format.file_columns(Arc::new(stored(&table, &[]))).unwrap(), table.columns);
+}
