@@ -6,16 +6,17 @@ mod variables;
 
 use std::sync::Arc;
 
-use chrono_tz::Tz;
 use hive_serde::Properties;
+use hive_serde::time::Zone;
 
 pub(crate) use site::read_site_file;
 pub(crate) use variables::{Name, Variables};
 
-use crate::{Error, Result};
+use crate::{Error, OutputColumn, Result};
 
 pub(crate) const WAREHOUSE_DIR: &str = "hive.metastore.warehouse.dir";
 pub(crate) const TIME_ZONE: &str = "hive.local.time.zone";
+pub(crate) const MEMORY_LIMIT: &str = "hive.exec.memory.limit";
 /// How the Rust API and plain DataFusion SQL show a TIMESTAMP.
 pub(crate) const RUST_TIMESTAMPS: &str = "hive.arrow.timestamps";
 
@@ -23,7 +24,8 @@ pub(crate) const RUST_TIMESTAMPS: &str = "hive.arrow.timestamps";
 const SECRET_WORDS: [&str; 7] =
     ["password", "secret", "access.key", "account.key", "private.key", "token", "credential"];
 /// The namespaces of Hive and Hadoop. Other keys are the user's own variables.
-const SYSTEM_PREFIXES: [&str; 8] = ["hive.", "fs.", "dfs.", "javax.", "metastore.", "hadoop.", "ssl.", "google."];
+const SYSTEM_PREFIXES: &[&str] =
+    &["hive.", "mapreduce.", "tez.", "fs.", "dfs.", "javax.", "metastore.", "hadoop.", "ssl."];
 
 /// A snapshot of a session's settings. Clones are cheap.
 #[derive(Debug, Clone, Default)]
@@ -49,8 +51,16 @@ impl Settings {
         self.get(key)?.parse().ok()
     }
 
-    pub fn time_zone(&self) -> Result<Tz> {
+    pub fn time_zone(&self) -> Result<Zone> {
         zone_named(self.get(TIME_ZONE).unwrap_or_default())
+    }
+
+    /// The column's name as a header or a client shows it.
+    pub fn label(&self, column: &OutputColumn) -> String {
+        match column.qualifier.as_ref().filter(|_| self.flag("hive.resultset.use.unique.column.names")) {
+            Some(qualifier) => format!("{qualifier}.{}", column.name),
+            None => column.name.clone(),
+        }
     }
 
     pub(crate) fn values(&self) -> &Arc<Properties> {
@@ -71,6 +81,13 @@ impl Settings {
         Ok(())
     }
 
+    /// Undoes the changes to Hive's and Hadoop's settings. As in Hive, the user's own keys stay.
+    pub(crate) fn restore_all(&mut self, other: &Self) {
+        let values = Arc::make_mut(&mut self.values);
+        values.retain(|key, _| !is_system_key(key));
+        values.extend(other.values.iter().map(|(key, value)| (key.clone(), value.clone())));
+    }
+
     /// Gives `key` the value that it has in `other`.
     pub(crate) fn restore(&mut self, key: &str, other: &Self) {
         let key = known::current_name(key);
@@ -82,35 +99,33 @@ impl Settings {
     }
 }
 
+fn is_system_key(key: &str) -> bool {
+    SYSTEM_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+}
+
 pub(crate) fn is_secret(key: &str) -> bool {
     let key = key.to_ascii_lowercase();
-    SYSTEM_PREFIXES.iter().any(|prefix| key.starts_with(prefix)) && SECRET_WORDS.iter().any(|word| key.contains(word))
+    is_system_key(&key) && SECRET_WORDS.iter().any(|word| key.contains(word))
 }
 
 /// Whether the key says where the warehouse is or how it is served, which holds for a session's whole life.
 pub(crate) fn is_fixed_at_start(key: &str) -> bool {
-    [WAREHOUSE_DIR, "hive.metastore.uris"].contains(&key) || key.starts_with("javax.jdo.option.Connection")
+    const OF_ONE_CLIENT: [&str; 4] = ["logging.", "thrift.resultset.", "in.place.progress", "proxy.user"];
+    let of_server =
+        key.strip_prefix("hive.server2.").is_some_and(|rest| !OF_ONE_CLIENT.iter().any(|own| rest.starts_with(own)));
+    of_server || [WAREHOUSE_DIR, "hive.metastore.uris"].contains(&key) || key.starts_with("javax.jdo.option.Connection")
 }
 
-fn zone_named(name: &str) -> Result<Tz> {
+fn zone_named(name: &str) -> Result<Zone> {
     let name = name.trim_matches(['\'', '"']);
     if name.is_empty() || name.eq_ignore_ascii_case("local") {
         let system = std::env::var("TZ").ok().or_else(|| iana_time_zone::get_timezone().ok());
-        return Ok(system.and_then(|name| parse_zone(name.trim_start_matches(':'))).unwrap_or(Tz::UTC));
+        return Ok(system.and_then(|name| Zone::parse(name.trim_start_matches(':'))).unwrap_or(Zone::UTC));
     }
-    parse_zone(name).ok_or_else(|| {
+    Zone::parse(name).ok_or_else(|| {
         Error::invalid(format!(
-            "unknown time zone '{name}': use a name such as Asia/Kolkata, or whole hours such as GMT+8"
+            "unknown time zone '{name}': use a name such as Asia/Kolkata, or an offset such as GMT+8"
         ))
-    })
-}
-
-/// A name of the tz database, or an offset of whole hours, whose sign the database's `Etc/GMT` names invert.
-fn parse_zone(name: &str) -> Option<Tz> {
-    name.parse().ok().or_else(|| {
-        let offset = name.trim_start_matches("GMT").trim_start_matches("UTC");
-        let hours: i8 = offset.trim_end_matches(":00").parse().ok()?;
-        format!("Etc/GMT{:+}", hours.checked_neg()?).parse().ok()
     })
 }
 
@@ -125,12 +140,5 @@ mod tests {
         assert_eq!(settings.integer("mapreduce.job.reduces"), Some(3));
         settings.restore("mapred.reduce.tasks", &Settings::default());
         assert_eq!(settings.integer("mapred.reduce.tasks"), Some(-1));
-    }
-
-    #[test]
-    fn offsets_are_east_of_greenwich() {
-        assert_eq!(zone_named("GMT+08:00").unwrap(), Tz::Etc__GMTMinus8);
-        assert_eq!(zone_named("'Asia/Tokyo'").unwrap(), Tz::Asia__Tokyo);
-        assert!(zone_named("Mars/Olympus").is_err());
     }
 }

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use hive_serde::Properties;
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::{Settings, is_secret};
-use crate::{Error, Result};
+use crate::{Access, Error, Result};
 
 /// A variable whose value names itself twice doubles the text with each pass.
 const MAX_GROWTH_BYTES: usize = 64 << 20;
@@ -42,21 +42,21 @@ pub(crate) struct Variables {
     pub hivevars: Properties,
     /// Stands in for Java's system properties.
     pub system: Properties,
-    pub reads_environment: bool,
+    reads_environment: bool,
 }
 
 impl Variables {
-    /// Fills in the system properties that describe this machine.
-    pub fn read_environment(&mut self, user: &str) {
-        self.reads_environment = true;
-        let directories = [
-            ("user.home", dirs::home_dir()),
-            ("user.dir", std::env::current_dir().ok()),
-            ("java.io.tmpdir", Some(std::env::temp_dir())),
-        ];
-        let known = directories.into_iter().filter_map(|(key, path)| Some((key.into(), path?.display().to_string())));
-        self.system.extend(known);
-        self.system.extend([("user.name".into(), user.into()), ("file.separator".into(), "/".into())]);
+    pub fn new(settings: Settings, access: &Access, user: &str) -> Self {
+        let mut system = Properties::from([("user.name".into(), user.into()), ("file.separator".into(), "/".into())]);
+        if access.reads_environment {
+            let directories = [
+                ("user.home", dirs::home_dir()),
+                ("user.dir", std::env::current_dir().ok()),
+                ("java.io.tmpdir", Some(std::env::temp_dir())),
+            ];
+            system.extend(directories.into_iter().filter_map(|(key, path)| Some((key.into(), path?.to_str()?.into()))));
+        }
+        Self { settings, hivevars: Properties::new(), system, reads_environment: access.reads_environment }
     }
 
     pub fn get(&self, name: Name) -> Option<Cow<'_, str>> {
@@ -82,6 +82,18 @@ impl Variables {
             }
         }
         Err(Error::invalid(format!("variables refer to each other more than {depth} levels deep, or in a circle")))
+    }
+
+    /// In Hadoop's files a bare name is a system property or another setting, as in `/home/${user.name}`.
+    pub fn substitute_setting(&self, text: &str) -> Result<String> {
+        let hadoop = |reference: &Captures| {
+            let name = &reference[0][2..reference[0].len() - 1];
+            self.get(Name::System(name))
+                .or_else(|| self.get(Name::Conf(name)))
+                .unwrap_or(reference[0].into())
+                .into_owned()
+        };
+        Ok(REFERENCE.replace_all(&self.substitute(text)?, hadoop).into_owned())
     }
 
     fn substitute_once(&self, text: &str, max_bytes: usize) -> Result<Option<String>> {

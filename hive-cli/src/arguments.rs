@@ -1,0 +1,99 @@
+//! The `hive` command's flags.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::Parser;
+use datafusion_hive::{HiveOptions, Result};
+
+/// Long flags that Hive also takes with one dash.
+const ONE_DASH_FLAGS: [&str; 8] = ["hiveconf", "hivevar", "define", "database", "silent", "verbose", "service", "help"];
+
+/// Runs HiveQL, with no Hadoop or JVM. With neither -e nor -f, it reads standard input.
+#[derive(Debug, Parser)]
+#[command(name = "hive", version, args_override_self = true)]
+pub struct Arguments {
+    /// Run these statements
+    #[arg(short = 'e', value_name = "HIVEQL", allow_hyphen_values = true, conflicts_with = "file")]
+    pub execute: Option<String>,
+
+    /// Run the script in this file
+    #[arg(short = 'f', value_name = "FILE")]
+    pub file: Option<PathBuf>,
+
+    /// Run this script first, in place of .hiverc
+    #[arg(short = 'i', value_name = "FILE")]
+    pub init: Vec<PathBuf>,
+
+    /// Leave out progress and timings
+    #[arg(short = 'S', long)]
+    pub silent: bool,
+
+    /// Echo each statement before it runs
+    #[arg(short = 'v', long)]
+    pub verbose: bool,
+
+    /// Start in this database
+    #[arg(long, value_name = "NAME")]
+    pub database: Option<String>,
+
+    /// Set a setting
+    #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
+    pub hiveconf: Vec<(String, String)>,
+
+    /// Set a variable for ${NAME}
+    #[arg(short = 'd', long, visible_alias = "define", value_name = "NAME=VALUE", value_parser = assignment)]
+    pub hivevar: Vec<(String, String)>,
+
+    /// What to run
+    #[arg(long, value_enum, default_value_t)]
+    pub service: Service,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Service {
+    #[default]
+    Cli,
+}
+
+impl Arguments {
+    pub fn from_command_line() -> Self {
+        Self::parse_from(std::env::args_os().map(with_two_dashes))
+    }
+
+    /// hive-site.xml, and the flags on top of it.
+    pub fn options(&self) -> Result<HiveOptions> {
+        let mut options = HiveOptions::new();
+        if let Some(site) = configuration_file("hive-site.xml") {
+            options = options.site_file(site)?;
+        }
+        let options = self.hiveconf.iter().fold(options, |options, (key, value)| options.setting(key, value));
+        Ok(self.hivevar.iter().fold(options, |options, (name, value)| options.variable(name, value)))
+    }
+
+    /// The scripts that run before the user's own.
+    pub fn init_scripts(&self) -> Vec<PathBuf> {
+        if !self.init.is_empty() {
+            return self.init.clone();
+        }
+        let personal = dirs::home_dir().map(|home| home.join(".hiverc")).filter(|path| path.is_file());
+        configuration_file(".hiverc").into_iter().chain(personal).collect()
+    }
+}
+
+fn configuration_file(name: &str) -> Option<PathBuf> {
+    Some(PathBuf::from(std::env::var_os("HIVE_CONF_DIR")?).join(name)).filter(|path| path.is_file())
+}
+
+pub fn with_two_dashes(argument: OsString) -> OsString {
+    match argument.to_str().and_then(|text| text.strip_prefix('-')) {
+        Some(flag) if ONE_DASH_FLAGS.contains(&flag) => format!("--{flag}").into(),
+        _ => argument,
+    }
+}
+
+/// As in Hive, a name alone is set to `true`.
+pub fn assignment(text: &str) -> Result<(String, String), std::convert::Infallible> {
+    let (name, value) = text.split_once('=').unwrap_or((text, "true"));
+    Ok((name.to_owned(), value.to_owned()))
+}

@@ -1,0 +1,52 @@
+//! The `hive` command.
+
+use std::io;
+use std::process::ExitCode;
+
+use datafusion_hive::HiveSession;
+
+use crate::arguments::{Arguments, Service};
+use crate::console::tell;
+use crate::runner::{Runner, Stop};
+use crate::script::Script;
+
+/// Deep plans are polled recursively.
+const WORKER_STACK_BYTES: usize = 64 << 20;
+
+pub fn main() -> ExitCode {
+    let arguments = Arguments::from_command_line();
+    let result = runtime().map_err(Stop::failed).and_then(|runtime| {
+        let result = runtime.block_on(run(&arguments));
+        // What still runs belongs to a cancelled statement.
+        runtime.shutdown_background();
+        result
+    });
+    result.map_or_else(Stop::exit_code, |()| ExitCode::SUCCESS)
+}
+
+pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(WORKER_STACK_BYTES).build()
+}
+
+async fn run(arguments: &Arguments) -> Result<(), Stop> {
+    match arguments.service {
+        Service::Cli => run_scripts(arguments).await,
+    }
+}
+
+async fn run_scripts(arguments: &Arguments) -> Result<(), Stop> {
+    let options = arguments.options().map_err(Stop::failed)?.padded_cells().on_wait(tell);
+    let mut runner = Runner::new(HiveSession::open(options).map_err(Stop::failed)?, arguments.verbose)?;
+    if let Some(database) = &arguments.database {
+        runner.run(&Script::given(&format!("USE `{}`", database.trim_matches('`').replace('`', "``")))).await?;
+    }
+    for path in arguments.init_scripts() {
+        runner.run(&Script::from_file(&path).map_err(Stop::failed)?).await?;
+    }
+    runner.reports_progress = !arguments.silent;
+    match (&arguments.execute, &arguments.file) {
+        (Some(text), _) => runner.run(&Script::given(text)).await,
+        (None, Some(path)) => runner.run(&Script::from_file(path).map_err(Stop::failed)?).await,
+        (None, None) => runner.run_input().await,
+    }
+}

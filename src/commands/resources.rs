@@ -1,0 +1,106 @@
+//! ADD, LIST and DELETE of files, archives and jars.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use crate::{Error, HiveSession, Output, Result};
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Verb {
+    Add,
+    List,
+    Delete,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    File,
+    Archive,
+    Jar,
+}
+
+impl Verb {
+    pub(super) fn named(word: &str) -> Option<Self> {
+        match word {
+            "add" => Some(Self::Add),
+            "list" => Some(Self::List),
+            "delete" => Some(Self::Delete),
+            _ => None,
+        }
+    }
+}
+
+impl Kind {
+    pub(super) fn named(word: &str) -> Option<Self> {
+        match word.strip_suffix('s').unwrap_or(word) {
+            "file" => Some(Self::File),
+            "archive" => Some(Self::Archive),
+            "jar" => Some(Self::Jar),
+            _ => None,
+        }
+    }
+}
+
+/// What a session has added: for each kind, the names as given, with the local paths of those that exist.
+#[derive(Debug, Default)]
+pub(crate) struct Resources(BTreeMap<Kind, IndexMap<String, Option<PathBuf>>>);
+
+impl Resources {
+    /// The files that a TRANSFORM script finds in its working directory.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.0.get(&Kind::File).into_iter().flat_map(IndexMap::values).flatten().cloned().collect()
+    }
+}
+
+pub(super) fn run(session: &HiveSession, verb: Verb, kind: Kind, names: &[String]) -> Result<Output> {
+    let chosen = |name: &String| names.is_empty() || names.contains(name);
+    match verb {
+        Verb::Add if names.is_empty() => return Err(Error::invalid("ADD needs a path")),
+        Verb::Add => {
+            let found: Vec<_> = names.iter().map(|name| find(session, kind, name)).collect::<Result<_>>()?;
+            session.choices().resources.0.entry(kind).or_default().extend(names.iter().cloned().zip(found));
+        }
+        Verb::Delete => session.choices().resources.0.entry(kind).or_default().retain(|name, _| !chosen(name)),
+        Verb::List => {
+            let mut choices = session.choices();
+            let added = choices.resources.0.entry(kind).or_default().keys();
+            return Ok(Output::lines("resource", added.filter(|name| chosen(name)).cloned()));
+        }
+    }
+    // Scripts and `in_file` read the list from here, as in Hive.
+    let choices = &mut *session.choices();
+    let files = choices.resources.files().iter().map(|path| path.display()).join(",");
+    choices.variables.settings.set("hive.added.files.path", &files)?;
+    Ok(Output::none())
+}
+
+fn find(session: &HiveSession, kind: Kind, name: &str) -> Result<Option<PathBuf>> {
+    match kind {
+        Kind::Archive => return Err(Error::unsupported("ADD ARCHIVE")),
+        Kind::Jar if is_built_in(name) => return Ok(None),
+        Kind::Jar => session.shared.access.check_code("load a jar")?,
+        Kind::File => {}
+    }
+    let path = session.location(name)?.local_path()?;
+    path.metadata().map_err(|error| Error::invalid(format!("cannot add {name}: {error}")))?;
+    Ok(Some(path))
+}
+
+/// Whether we have the classes of this jar, so that a distribution's path to it need not exist.
+fn is_built_in(jar: &str) -> bool {
+    const JARS: [&str; 8] = [
+        "hive-hcatalog-core",
+        "hcatalog-core",
+        "hive-contrib",
+        "hive_contrib",
+        "hive-serde",
+        "hive-exec",
+        "json-serde",
+        "hivexmlserde",
+    ];
+    let name = jar.rsplit('/').next().unwrap_or_default();
+    JARS.iter().any(|prefix| name.starts_with(prefix))
+}

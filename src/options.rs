@@ -1,0 +1,122 @@
+//! How a session starts.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hive_catalog::Location;
+use hive_serde::format::Formats;
+
+use crate::settings::{Variables, WAREHOUSE_DIR, read_site_file};
+use crate::{Access, Error, Result};
+
+pub(crate) type WaitListener = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// The settings, variables and extensions with which a session starts. A later value replaces an earlier one.
+#[derive(Clone, Default)]
+pub struct HiveOptions {
+    settings: Vec<(String, String)>,
+    variables: Vec<(String, String)>,
+    pub(crate) user: Option<String>,
+    pub(crate) pads_cells: bool,
+    pub(crate) access: Access,
+    pub(crate) formats: Formats,
+    pub(crate) on_wait: Option<WaitListener>,
+}
+
+impl HiveOptions {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The directory of the tables and their metastore. The default is under the user's data directory.
+    pub fn warehouse(self, directory: impl AsRef<Path>) -> Self {
+        self.setting(WAREHOUSE_DIR, directory.as_ref().to_string_lossy())
+    }
+
+    /// As `--hiveconf key=value`.
+    pub fn setting(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.settings.push((key.into(), value.into()));
+        self
+    }
+
+    /// Adds the settings of a file such as hive-site.xml.
+    pub fn site_file(mut self, path: impl AsRef<Path>) -> Result<Self> {
+        self.settings.extend(read_site_file(path.as_ref())?);
+        Ok(self)
+    }
+
+    /// As `--hivevar name=value`.
+    pub fn variable(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.variables.push((name.into(), value.into()));
+        self
+    }
+
+    /// The name that `current_user()` gives, and that owns new tables. The default is the process's user.
+    pub fn user(self, name: impl Into<String>) -> Self {
+        Self { user: Some(name.into()), ..self }
+    }
+
+    pub fn access(self, access: Access) -> Self {
+        Self { access, ..self }
+    }
+
+    /// Pads the cells of DESCRIBE and SHOW with spaces, as Hive does for its command line alone.
+    pub fn padded_cells(self) -> Self {
+        Self { pads_cells: true, ..self }
+    }
+
+    /// The formats that tables may name, with any SerDe of your own.
+    pub fn formats(self, formats: Formats) -> Self {
+        Self { formats, ..self }
+    }
+
+    /// `listener` is told at once when a statement has to wait for another.
+    pub fn on_wait(self, listener: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { on_wait: Some(Arc::new(listener)), ..self }
+    }
+
+    /// Adds these settings and variables to `variables`, with the references in their values replaced.
+    pub(crate) fn apply(&self, variables: &mut Variables) -> Result<()> {
+        variables.hivevars.extend(self.variables.iter().cloned());
+        for (key, value) in &self.settings {
+            let value = variables.substitute_setting(value)?;
+            variables.settings.set(key, &value)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn setting_keys(&self) -> impl Iterator<Item = &str> {
+        self.settings.iter().map(|(key, _)| key.as_str())
+    }
+}
+
+impl fmt::Debug for HiveOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The values may hold passwords.
+        f.debug_struct("HiveOptions").field("user", &self.user).field("access", &self.access).finish_non_exhaustive()
+    }
+}
+
+/// Where the warehouse is. Settings that ask for a metastore of another kind are refused, never passed over.
+pub(crate) fn warehouse_root(variables: &Variables) -> Result<Location> {
+    let given = |key| variables.settings.get(key).filter(|value| !value.is_empty());
+    if let Some(key) =
+        ["hive.metastore.uris", "javax.jdo.option.ConnectionURL"].into_iter().find(|key| given(key).is_some())
+    {
+        return Err(Error::invalid(format!(
+            "{key} names an outside metastore, which is not supported; to use the embedded one, \
+             pass --hiveconf {key}= and a warehouse directory of its own"
+        )));
+    }
+    match given(WAREHOUSE_DIR) {
+        Some(directory) => Ok(Location::parse(directory)?),
+        None => Ok(Location::from_path(&default_warehouse()?)?),
+    }
+}
+
+fn default_warehouse() -> Result<PathBuf> {
+    let data =
+        dirs::data_dir().ok_or_else(|| Error::invalid(format!("there is no home directory: set {WAREHOUSE_DIR}")))?;
+    Ok(data.join("datafusion-hive").join("warehouse"))
+}

@@ -1,0 +1,111 @@
+//! The physical side of what HiveQL has and DataFusion lacks.
+
+mod results;
+mod script;
+mod shuffle;
+mod spool;
+mod transform;
+
+use std::any::Any;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use datafusion::catalog::Session;
+use datafusion::common::Result;
+use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::execution::context::QueryPlanner;
+use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
+use datafusion::logical_expr::{LogicalPlan, UserDefinedLogicalNode};
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_planner::{DefaultPhysicalPlanner, ExtensionPlanner, PhysicalPlanner};
+use hive_dialect::nodes::{Generate, SharedScan, Shuffle, Transform};
+
+pub(crate) use results::result_stream;
+pub(crate) use script::ScriptHost;
+use shuffle::ShuffleExec;
+pub(crate) use spool::Spool;
+use transform::TransformExec;
+
+use crate::Settings;
+
+/// Plans our own nodes, and leaves a plan that has none to the host's planner.
+#[derive(Debug, Clone)]
+pub(crate) struct HivePlanner {
+    host: Arc<dyn QueryPlanner + Send + Sync>,
+    scripts: Arc<ScriptHost>,
+    settings: Settings,
+}
+
+impl HivePlanner {
+    pub fn new(host: Arc<dyn QueryPlanner + Send + Sync>, scripts: ScriptHost, settings: Settings) -> Self {
+        Self { host, scripts: Arc::new(scripts), settings }
+    }
+}
+
+#[async_trait]
+impl QueryPlanner for HivePlanner {
+    async fn create_physical_plan(&self, plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
+        if !needs_our_planner(plan) {
+            return self.host.create_physical_plan(plan, session).await;
+        }
+        DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(self.clone())])
+            .create_physical_plan(plan, session)
+            .await
+    }
+}
+
+#[async_trait]
+impl ExtensionPlanner for HivePlanner {
+    async fn plan_extension(
+        &self,
+        _: &dyn PhysicalPlanner,
+        node: &dyn UserDefinedLogicalNode,
+        _: &[&LogicalPlan],
+        inputs: &[Arc<dyn ExecutionPlan>],
+        session: &dyn Session,
+        planning: &PhysicalPlanningContext,
+    ) -> Result<Option<Arc<dyn ExecutionPlan>>> {
+        let node = node.as_any();
+        Ok(if let (Some(shuffle), [input]) = (node.downcast_ref::<Shuffle>(), inputs) {
+            Some(Arc::new(ShuffleExec::plan(shuffle, input.clone(), &self.settings, session, planning)?))
+        } else if let (Some(transform), [input]) = (node.downcast_ref::<Transform>(), inputs) {
+            Some(Arc::new(TransformExec::plan(transform, input.clone(), &self.scripts)?))
+        } else if let (Some(generate), [input]) = (node.downcast_ref::<Generate>(), inputs) {
+            Some(generate.to_physical(input.clone())?)
+        } else if let Some(scan) = node.downcast_ref::<SharedScan>() {
+            session.config().get_extension::<Spool>().map(|spool| spool.scan(scan)).transpose()?
+        } else {
+            None
+        })
+    }
+}
+
+/// Whether each partition of the plan's rows comes from one reducer of DISTRIBUTE BY or SORT BY.
+pub(crate) fn ends_in_reducers(plan: &LogicalPlan) -> bool {
+    match plan {
+        LogicalPlan::Extension(extension) if extension.node.as_any().is::<Shuffle>() => true,
+        LogicalPlan::Projection(_)
+        | LogicalPlan::Filter(_)
+        | LogicalPlan::SubqueryAlias(_)
+        | LogicalPlan::Extension(_) => plan.inputs().into_iter().any(ends_in_reducers),
+        _ => false,
+    }
+}
+
+fn needs_our_planner(plan: &LogicalPlan) -> bool {
+    has_node(plan, |node| {
+        node.is::<Generate>() || node.is::<Shuffle>() || node.is::<Transform>() || node.is::<SharedScan>()
+    })
+}
+
+pub(crate) fn has_shuffle(plan: &LogicalPlan) -> bool {
+    has_node(plan, |node| node.is::<Shuffle>())
+}
+
+fn has_node(plan: &LogicalPlan, wanted: impl Fn(&dyn Any) -> bool) -> bool {
+    let search = plan.apply_with_subqueries(|node| match node {
+        LogicalPlan::Extension(extension) if wanted(extension.node.as_any()) => Ok(TreeNodeRecursion::Stop),
+        _ => Ok(TreeNodeRecursion::Continue),
+    });
+    matches!(search, Ok(TreeNodeRecursion::Stop))
+}

@@ -1,0 +1,143 @@
+//! All that one run of one statement works with.
+
+use std::sync::Arc;
+
+use datafusion::catalog::TableProvider;
+use datafusion::execution::SessionState;
+use datafusion::logical_expr::LogicalPlan;
+use hive_catalog::{FileContext, Location, Table, TableName, Transaction};
+use hive_dialect::ast::{ObjectName, Query, Statement, Text};
+use hive_dialect::resolver::{ResolvedQuery, Resolver};
+use hive_functions::CallContext;
+use hive_serde::format::Formats;
+use hive_serde::time::Zone;
+use hive_serde::{Notices, Properties};
+
+use super::engine;
+use super::names::{HostTables, Names};
+use crate::physical::{HivePlanner, ScriptHost};
+use crate::{Error, ErrorKind, HiveSession, Result, Settings};
+
+pub(crate) struct StatementContext {
+    pub session: HiveSession,
+    /// What the statement's spans point into.
+    pub text: String,
+    /// The statement's snapshot, through which it also makes its changes.
+    pub warehouse: Transaction,
+    pub database: String,
+    pub settings: Settings,
+    pub time_zone: Zone,
+    pub call: Arc<CallContext>,
+    pub notices: Notices,
+    pub formats: Formats,
+    /// Whether DESCRIBE and SHOW pad their cells.
+    pub padded: bool,
+    pub(super) host_tables: HostTables,
+}
+
+impl StatementContext {
+    pub fn new(session: &HiveSession, text: &str, warehouse: Transaction) -> Result<Self> {
+        let (settings, database) = (session.settings(), session.database());
+        let time_zone = settings.time_zone()?;
+        let call = CallContext {
+            time_zone,
+            database: database.clone(),
+            user: session.shared.user.clone(),
+            login: session.shared.login.clone(),
+            may_read_files: session.shared.access.roots.is_none(),
+            settings: settings.values().clone(),
+            ..CallContext::default()
+        };
+        Ok(Self {
+            session: session.clone(),
+            text: text.to_owned(),
+            warehouse,
+            database,
+            settings,
+            time_zone,
+            call: Arc::new(call),
+            notices: session.shared.notices.clone(),
+            formats: session.shared.formats.clone(),
+            padded: session.shared.pads_cells,
+            host_tables: HostTables::default(),
+        })
+    }
+
+    /// Loads the tables of the host's own catalogs that the statement names.
+    pub(super) async fn with_host_tables(self, statement: &Statement) -> Result<Self> {
+        Ok(Self { host_tables: HostTables::load(&self, statement).await?, ..self })
+    }
+
+    pub fn with_table(mut self, name: TableName, table: Arc<dyn TableProvider>) -> Self {
+        self.host_tables.0.insert(name, table);
+        self
+    }
+
+    pub fn flag(&self, key: &str) -> bool {
+        self.settings.flag(key)
+    }
+
+    /// The settings that were given, without defaults.
+    pub fn properties(&self) -> &Arc<Properties> {
+        self.settings.values()
+    }
+
+    /// A path that the user wrote, checked against what the session may use.
+    pub fn location(&self, path: &Text) -> Result<Location> {
+        self.session.location(&path.value).map_err(|error| error.at(path.span))
+    }
+
+    pub fn table_name(&self, name: &ObjectName) -> TableName {
+        TableName::new(name.database.as_deref().unwrap_or(&self.database), &name.name)
+    }
+
+    /// The table or view, or an error that offers the nearest name.
+    pub fn table(&self, name: &ObjectName) -> Result<Table> {
+        let full_name = self.table_name(name);
+        if let Some(table) = self.warehouse.find_table(&full_name)? {
+            return Ok(table);
+        }
+        let advice = match self.warehouse.find_database(&full_name.database)? {
+            Some(_) => hive_dialect::nearest(&name.name, self.warehouse.table_names(&full_name.database)?)
+                .map(|near| format!("; did you mean '{near}'?")),
+            None => Some(format!(": {}", self.unknown_database(&full_name.database)?)),
+        };
+        let message = format!("Table not found {name}{}", advice.unwrap_or_default());
+        Err(Error::new(ErrorKind::TableNotFound, message).at(name.span))
+    }
+
+    pub fn unknown_database(&self, name: &str) -> Result<String> {
+        let near = hive_dialect::nearest(name, self.warehouse.database_names()?);
+        Ok(format!(
+            "database {name} does not exist{}",
+            near.map(|near| format!("; did you mean '{near}'?")).unwrap_or_default()
+        ))
+    }
+
+    /// Lends a resolver that sees the warehouse, the session's functions and the host's tables.
+    pub fn resolve<T>(&self, work: impl FnOnce(&Resolver) -> hive_dialect::Result<T>) -> Result<T> {
+        let names = Names::new(self);
+        let result = work(&Resolver::new(&names, self.call.clone()));
+        result.map_err(|error| names.classify(error))
+    }
+
+    pub fn resolve_query(&self, query: &Query) -> Result<ResolvedQuery> {
+        self.resolve(|resolver| resolver.resolve_query(query))
+    }
+
+    pub fn files(&self) -> FileContext {
+        FileContext { transaction: self.warehouse.clone(), formats: self.formats.clone(), time_zone: self.time_zone }
+    }
+
+    /// The DataFusion state that plans and runs `plans`.
+    pub fn state_for<'a>(&self, plans: impl IntoIterator<Item = &'a LogicalPlan>) -> Result<SessionState> {
+        let scripts = ScriptHost {
+            added: self.session.choices().resources.files(),
+            access: self.session.shared.access.clone(),
+            files: self.files(),
+        };
+        let planner =
+            HivePlanner::new(self.session.host.state().query_planner().clone(), scripts, self.settings.clone());
+        engine::statement_state(&self.session.host, &self.settings, planner, plans)
+    }
+}

@@ -1,0 +1,33 @@
+//! Sets DataFusion up for HiveQL.
+
+use std::sync::Arc;
+
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::execution::{SessionState, SessionStateBuilder};
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::prelude::SessionContext;
+
+use crate::physical::{HivePlanner, has_shuffle};
+use crate::{Result, Settings, optimizer};
+
+/// A host with none of DataFusion's own functions or tables, so that HiveQL sees only Hive's.
+pub(super) fn bare_context(settings: &Settings) -> Result<SessionContext> {
+    let pool = optimizer::memory_pool(settings.values())?;
+    let runtime = RuntimeEnvBuilder::new().with_memory_pool(pool).build_arc()?;
+    Ok(SessionStateBuilder::new().with_runtime_env(runtime).build().into())
+}
+
+/// A copy of the host's state with our rules in it. The host's own SQL is left as it was.
+pub(super) fn statement_state<'a>(
+    host: &SessionContext,
+    settings: &Settings,
+    planner: HivePlanner,
+    plans: impl IntoIterator<Item = &'a LogicalPlan>,
+) -> Result<SessionState> {
+    let mut state = host.state();
+    if plans.into_iter().any(has_shuffle) {
+        // Dealing batches out again would part the rows that DISTRIBUTE BY has brought together.
+        state.config_mut().options_mut().optimizer.enable_round_robin_repartition = false;
+    }
+    Ok(optimizer::install(state, settings.values())?.with_query_planner(Arc::new(planner)).build())
+}

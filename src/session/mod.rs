@@ -1,0 +1,248 @@
+//! A session: what one user has set and chosen, over a warehouse that others share.
+
+mod context;
+mod engine;
+mod names;
+pub(crate) mod worker;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use datafusion::prelude::SessionContext;
+use hive_catalog::{DEFAULT_DATABASE, Location, Transaction, TransactionOptions, Warehouse, WarehouseSession};
+use hive_dialect::resolver::UserFunction;
+use hive_serde::format::Formats;
+use hive_serde::{Notices, Properties};
+use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::Notify;
+
+pub(crate) use context::StatementContext;
+
+use crate::commands::{Command, Resources};
+use crate::options::{WaitListener, warehouse_root};
+use crate::settings::{Variables, WAREHOUSE_DIR};
+use crate::{Access, Error, ErrorKind, HiveOptions, Output, Result, Settings, statements};
+
+/// A retry locks before it reads, so it loses again only to changes of other tables that it names.
+const MAX_ATTEMPTS: usize = 8;
+
+/// Runs HiveQL. Clones are the same session; [`sibling`](Self::sibling) makes another.
+#[derive(Clone)]
+pub struct HiveSession {
+    pub(crate) shared: Arc<Shared>,
+    /// Supplies the runtime, and the tables and functions that its owner registered.
+    pub(crate) host: SessionContext,
+    /// Stands in for the session's settings during one statement.
+    overlaid: Option<Settings>,
+}
+
+/// Kept apart from the host, whose configuration holds it.
+pub(crate) struct Shared {
+    pub warehouse: Warehouse,
+    pub formats: Formats,
+    pub access: Access,
+    pub user: String,
+    /// The name that was given for the user, if one was.
+    pub login: Option<String>,
+    pub pads_cells: bool,
+    pub notices: Notices,
+    /// What RESET goes back to.
+    pub initial: Variables,
+    tables: WarehouseSession,
+    on_wait: Option<WaitListener>,
+    interrupt: Notify,
+    choices: Mutex<Choices>,
+}
+
+/// What statements change in their session.
+pub(crate) struct Choices {
+    pub variables: Variables,
+    pub database: String,
+    /// Macros and temporary functions, by their names in lower case.
+    pub functions: BTreeMap<String, UserFunction>,
+    pub resources: Resources,
+}
+
+impl HiveSession {
+    /// Opens the warehouse, and makes it on first use.
+    pub fn open(options: HiveOptions) -> Result<Self> {
+        let shared = Shared::open(options)?;
+        Ok(Self::new(shared.clone(), engine::bare_context(&shared.initial.settings)?))
+    }
+
+    pub(crate) fn new(shared: Arc<Shared>, host: SessionContext) -> Self {
+        Self { shared, host, overlaid: None }
+    }
+
+    /// Another session on the same warehouse and memory, with its own settings and temporary tables.
+    /// `options` apply on top of the settings with which this session started.
+    pub fn sibling(&self, options: HiveOptions) -> Result<Self> {
+        options.setting_keys().try_for_each(|key| options.access.check_setting(key))?;
+        let user = options.user.clone().unwrap_or_else(|| self.shared.user.clone());
+        let mut variables = Variables::new(self.shared.initial.settings.clone(), &options.access, &user);
+        options.apply(&mut variables)?;
+        Ok(Self::new(Shared::new(self.shared.warehouse.clone(), variables, user, options), self.host.clone()))
+    }
+
+    /// Runs one statement or command, given without its semicolon. Dropping the future cancels it.
+    pub async fn execute(&self, statement: &str) -> Result<Output> {
+        let (session, statement) = (self.clone(), statement.to_owned());
+        let work = move |cancelled| async move { session.run(&statement, cancelled).await };
+        worker::run_until(self.shared.interrupt.notified(), work).await
+    }
+
+    /// As [`execute`](Self::execute), with these settings for this statement alone.
+    pub async fn execute_with(&self, statement: &str, overlay: &Properties) -> Result<Output> {
+        let mut settings = self.settings();
+        for (key, value) in overlay {
+            self.shared.access.check_setting(key)?;
+            settings.set(key, value)?;
+        }
+        Self { overlaid: Some(settings), ..self.clone() }.execute(statement).await
+    }
+
+    /// Makes each running [`execute`](Self::execute) end soon. One that still succeeds has taken effect.
+    pub fn cancel(&self) {
+        self.shared.interrupt.notify_waiters();
+    }
+
+    /// Removes and returns what statements have had to say besides rows, such as values that did not fit a column.
+    pub fn take_notices(&self) -> Vec<String> {
+        self.shared.notices.take()
+    }
+
+    pub fn settings(&self) -> Settings {
+        self.overlaid.clone().unwrap_or_else(|| self.shared.settings())
+    }
+
+    pub fn database(&self) -> String {
+        self.choices().database.clone()
+    }
+
+    /// Replaces `${...}` as a statement's text has it replaced.
+    pub fn substitute(&self, text: &str) -> Result<String> {
+        Ok(self.choices().variables.substitute(text)?.into_owned())
+    }
+
+    /// The databases and tables as they are now.
+    pub fn snapshot(&self) -> Result<Transaction> {
+        self.shared.snapshot()
+    }
+
+    pub(crate) fn choices(&self) -> MutexGuard<'_, Choices> {
+        self.shared.choices.lock()
+    }
+
+    /// The path or URI as a location that this session may use.
+    pub(crate) fn location(&self, text: &str) -> Result<Location> {
+        let location = Location::parse(text)?;
+        self.shared.access.check_path(&location, self.shared.warehouse.root())?;
+        Ok(location)
+    }
+
+    async fn run(&self, statement: &str, cancelled: Arc<AtomicBool>) -> Result<Output> {
+        if let Some(command) = Command::recognize(statement) {
+            return command.run(self);
+        }
+        let text = self.substitute(statement)?;
+        self.run_hiveql(&text, cancelled).await.map_err(|error| error.in_statement(&text))
+    }
+
+    async fn run_hiveql(&self, text: &str, cancelled: Arc<AtomicBool>) -> Result<Output> {
+        let statement =
+            hive_dialect::parse_statement(text).map_err(|error| Error::from(error).with_kind(ErrorKind::Syntax))?;
+        let mut transaction = self.shared.begin(text, &self.settings(), cancelled)?;
+        for _ in 1..MAX_ATTEMPTS {
+            match self.attempt(text, &statement, &transaction).await {
+                Err(error) if error.kind == ErrorKind::Conflict => transaction = transaction.restart()?,
+                result => return result,
+            }
+        }
+        self.attempt(text, &statement, &transaction).await
+    }
+
+    async fn attempt(
+        &self,
+        text: &str,
+        statement: &hive_dialect::ast::Statement,
+        transaction: &Transaction,
+    ) -> Result<Output> {
+        let cx = StatementContext::new(self, text, transaction.clone())?.with_host_tables(statement).await?;
+        statements::run(&cx, statement).await
+    }
+}
+
+impl fmt::Debug for HiveSession {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.shared.fmt(f)
+    }
+}
+
+impl Shared {
+    pub fn open(options: HiveOptions) -> Result<Arc<Self>> {
+        let user = options.user.clone().unwrap_or_else(process_user);
+        let mut variables = Variables::new(Settings::default(), &options.access, &user);
+        options.apply(&mut variables)?;
+        let root = warehouse_root(&variables)?;
+        let warehouse = Warehouse::open(&root)?;
+        if variables.settings.get(WAREHOUSE_DIR).is_none() {
+            variables.settings.set(WAREHOUSE_DIR, root.path())?;
+        }
+        Ok(Self::new(warehouse, variables, user, options))
+    }
+
+    fn new(warehouse: Warehouse, variables: Variables, user: String, options: HiveOptions) -> Arc<Self> {
+        let choices = Choices {
+            variables: variables.clone(),
+            database: DEFAULT_DATABASE.to_owned(),
+            functions: BTreeMap::new(),
+            resources: Resources::default(),
+        };
+        Arc::new(Self {
+            tables: warehouse.session(),
+            warehouse,
+            formats: options.formats,
+            access: options.access,
+            user,
+            login: options.user,
+            pads_cells: options.pads_cells,
+            notices: Notices::default(),
+            initial: variables,
+            on_wait: options.on_wait,
+            interrupt: Notify::new(),
+            choices: Mutex::new(choices),
+        })
+    }
+
+    fn settings(&self) -> Settings {
+        self.choices.lock().variables.settings.clone()
+    }
+
+    pub fn snapshot(&self) -> Result<Transaction> {
+        self.begin("", &self.settings(), Arc::default())
+    }
+
+    fn begin(&self, statement: &str, settings: &Settings, cancelled: Arc<AtomicBool>) -> Result<Transaction> {
+        Ok(self.tables.begin(TransactionOptions {
+            settings: settings.values().clone(),
+            notices: self.notices.clone(),
+            user: self.user.clone(),
+            statement: statement.to_owned(),
+            on_wait: self.on_wait.clone(),
+            cancelled,
+        })?)
+    }
+}
+
+fn process_user() -> String {
+    uzers::get_current_username()
+        .map_or_else(|| uzers::get_current_uid().to_string(), |name| name.display().to_string())
+}
+
+impl fmt::Debug for Shared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HiveSession").field("warehouse", self.warehouse.root()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,53 @@
+//! Runs each kind of statement.
+
+mod change;
+mod explain;
+mod insert;
+pub(crate) mod write;
+
+use hive_dialect::ast::{Ident, Query, Statement};
+
+use crate::session::StatementContext;
+use crate::{Error, Output, Result};
+
+pub(crate) async fn run(cx: &StatementContext, statement: &Statement) -> Result<Output> {
+    match statement {
+        Statement::Query(query) => select(cx, query),
+        Statement::Use(database) => use_database(cx, database),
+        Statement::Explain(explain) => explain::run(cx, explain).await,
+        _ => match writes_of(cx, statement)? {
+            Some(writes) => writes.run(cx).await,
+            None => Err(Error::unsupported("this statement")),
+        },
+    }
+}
+
+/// What a statement writes, if it is one that writes a query's rows.
+fn writes_of(cx: &StatementContext, statement: &Statement) -> Result<Option<write::Writes>> {
+    let writes = match statement {
+        Statement::Insert(insert) => insert::single(cx, insert),
+        Statement::MultiInsert(inserts) => insert::multiple(cx, inserts),
+        Statement::Update(update) => {
+            change::plan(cx, "UPDATE", &update.table, |resolver| resolver.resolve_update(update))
+        }
+        Statement::Delete(delete) => {
+            change::plan(cx, "DELETE", &delete.table, |resolver| resolver.resolve_delete(delete))
+        }
+        Statement::Merge(merge) => change::plan(cx, "MERGE", &merge.table, |resolver| resolver.resolve_merge(merge)),
+        _ => return Ok(None),
+    };
+    writes.map(Some)
+}
+
+fn select(cx: &StatementContext, query: &Query) -> Result<Output> {
+    let query = cx.resolve_query(query)?;
+    Ok(Output::query(cx.state_for([&query.plan])?, query))
+}
+
+fn use_database(cx: &StatementContext, name: &Ident) -> Result<Output> {
+    let Some(database) = cx.warehouse.find_database(&name.name)? else {
+        return Err(Error::invalid(cx.unknown_database(&name.name)?).at(name.span));
+    };
+    cx.session.choices().database = database.name;
+    Ok(Output::none())
+}

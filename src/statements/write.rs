@@ -1,0 +1,94 @@
+//! Writes queries' rows to their targets, and commits all of them or none.
+
+use std::sync::Arc;
+
+use datafusion::execution::SessionState;
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_plan::collect;
+use hive_catalog::write::{FileCount, decode_manifest, directory_write, table_write};
+use hive_catalog::{Manifest, StorageDescriptor, WriteMode, WriteTarget};
+use hive_dialect::resolver::ResolvedQuery;
+
+use crate::physical::{Spool, ends_in_reducers};
+use crate::session::StatementContext;
+use crate::{Output, Result};
+
+/// All that one statement writes.
+#[derive(Debug, Default)]
+pub(crate) struct Writes {
+    /// What the targets' shared scans read.
+    pub source: Option<LogicalPlan>,
+    pub targets: Vec<Write>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Write {
+    /// The stored columns, then all the partition keys.
+    pub rows: LogicalPlan,
+    pub target: WriteTarget,
+    pub files: FileCount,
+    /// The format of a directory, which has no table to say it.
+    pub storage: Option<StorageDescriptor>,
+}
+
+impl Write {
+    pub fn new(rows: LogicalPlan, target: WriteTarget) -> Self {
+        Self { rows, target, files: FileCount::Sized, storage: None }
+    }
+
+    /// Keeps the files that the query asks for: one for ORDER BY, and one for each reducer of DISTRIBUTE or SORT BY.
+    pub fn of_query(query: ResolvedQuery, target: WriteTarget) -> Self {
+        let files =
+            if query.ordered || ends_in_reducers(&query.plan) { FileCount::OnePerInput } else { FileCount::Sized };
+        Self { files, ..Self::new(query.plan, target) }
+    }
+}
+
+impl Writes {
+    pub fn one(write: Write) -> Self {
+        Self { source: None, targets: vec![write] }
+    }
+
+    pub async fn run(self, cx: &StatementContext) -> Result<Output> {
+        if self.targets.is_empty() {
+            return Ok(Output::none());
+        }
+        // Before planning, which lists the files to read: a table that is also written must be locked by then.
+        let staged = cx.warehouse.prepare_writes(self.targets.iter().map(|write| write.target.clone()).collect())?;
+        if let Some(write_id) = staged.iter().find_map(|write| write.write_id) {
+            cx.call.write_id.get_or_init(|| write_id.id);
+        }
+        let (state, spool) = self.plan_source(cx).await?;
+        if let Some(spool) = spool {
+            spool.fill(&state.task_ctx()).await?;
+        }
+        let mut manifests = Vec::new();
+        for (write, staged) in self.targets.iter().zip(staged) {
+            let rows = state.create_physical_plan(&write.rows).await?;
+            let writers = match &write.storage {
+                Some(storage) => directory_write(&cx.files(), &staged, storage.clone(), rows, write.files)?,
+                None => table_write(&cx.files(), &staged, rows, write.files)?,
+            };
+            manifests
+                .push(Manifest { files: decode_manifest(&collect(writers, state.task_ctx()).await?)?, write: staged });
+        }
+        // An updated row is both deleted and inserted.
+        let rows_written = rows_in(&manifests, true).max(rows_in(&manifests, false));
+        cx.warehouse.commit(manifests)?;
+        Ok(Output { rows_written: Some(rows_written), ..Output::none() })
+    }
+
+    /// The state in which to plan the targets, and the source that must run before them.
+    pub async fn plan_source(&self, cx: &StatementContext) -> Result<(SessionState, Option<Arc<Spool>>)> {
+        let mut state = cx.state_for(self.source.iter().chain(self.targets.iter().map(|write| &write.rows)))?;
+        let Some(source) = &self.source else { return Ok((state, None)) };
+        let spool = Arc::new(Spool::new(state.create_physical_plan(source).await?));
+        state.config_mut().set_extension(spool.clone());
+        Ok((state, Some(spool)))
+    }
+}
+
+fn rows_in(manifests: &[Manifest], deletes: bool) -> u64 {
+    let chosen = manifests.iter().filter(|manifest| (manifest.write.target.mode == WriteMode::Delete) == deletes);
+    chosen.flat_map(|manifest| &manifest.files).filter_map(|file| file.rows).sum()
+}

@@ -1,0 +1,16 @@
+//! Tests that need a whole session. One binary, since each costs a link.
+
+mod access;
+mod lake;
+mod plugin;
+
+#[path = "../../examples/embed.rs"]
+mod embed;
+#[path = "../../examples/own_serde.rs"]
+mod own_serde;
+
+#[test]
+fn the_examples_run() {
+    embed::main().unwrap();
+    own_serde::main().unwrap();
+}
