@@ -22,6 +22,7 @@ use crate::format::*;
 use crate::{Error, Notices, Result};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+const MAX_SKIPPED_LINES: usize = 1_000_000;
 const HEAD_LENGTH: usize = 64;
 
 type RecordStarts = Arc<Mutex<BTreeSet<u64>>>;
@@ -41,11 +42,9 @@ impl TextFormat {
     pub fn new(spec: FileSpec, serde: Arc<dyn SerDe>) -> Result<Self> {
         let count = |name: &str| match spec.property(name) {
             None => Ok(0),
-            Some(count) => count
-                .trim()
-                .parse::<u32>()
-                .map(|count| count as usize)
-                .map_err(|_| Error::invalid(format!("{name} must be a number of lines, not '{count}'"))),
+            Some(count) => count.trim().parse().ok().filter(|count| *count <= MAX_SKIPPED_LINES).ok_or_else(|| {
+                Error::invalid(format!("{name} must be a number from 0 to {MAX_SKIPPED_LINES}, not '{count}'"))
+            }),
         };
         let (header, footer) = (count("skip.header.line.count")?, count("skip.footer.line.count")?);
         Ok(Self { framing: Framing::of(&spec)?, spec, serde, header, footer, known_starts: Mutex::default() })
