@@ -21,7 +21,8 @@ QUERIES = {
         AND l_discount BETWEEN 0.05 AND 0.07 AND l_quantity < 24""",
     "group and sum, 7 columns": """SELECT l_returnflag, l_linestatus, sum(l_quantity), sum(l_extendedprice),
         sum(l_extendedprice * (1 - l_discount) * (1 + l_tax)), count(*) FROM lineitem
-        WHERE l_shipdate <= DATE '1998-09-02' GROUP BY l_returnflag, l_linestatus ORDER BY l_returnflag, l_linestatus""",
+        WHERE l_shipdate <= DATE '1998-09-02' GROUP BY l_returnflag, l_linestatus
+        ORDER BY l_returnflag, l_linestatus""",
     "maxima, all 16 columns": f"SELECT {', '.join(f'max({name})' for name in COLUMNS)} FROM lineitem",
 }
 

@@ -23,7 +23,8 @@ class Format:
 
 def serde(name: str, stored_as: str = "TEXTFILE", properties: str = "") -> str:
     with_properties = f"WITH SERDEPROPERTIES ({properties})" if properties else ""
-    return f"ROW FORMAT SERDE '{name if name.startswith('org.') else f'{SERDES}.{name}'}' {with_properties} STORED AS {stored_as}"
+    java_class = name if name.startswith("org.") else f"{SERDES}.{name}"
+    return f"ROW FORMAT SERDE '{java_class}' {with_properties} STORED AS {stored_as}"
 
 
 def compressed(codec: str, unit: str = "RECORD") -> dict[str, str]:
@@ -67,7 +68,9 @@ FORMATS = [
     *(Format(f"rc_{codec.lower()}", "STORED AS RCFILE", settings=compressed(codec)) for codec in ["Default", "Snappy"]),
     Format("orc", "STORED AS ORC", NOT_IN_ORC, INDEXED),
     *(
-        Format(f"orc_{codec.lower()}", "STORED AS ORC", NOT_IN_ORC, {"orc.compress": codec, "orc.compress.size": "4096"})
+        Format(
+            f"orc_{codec.lower()}", "STORED AS ORC", NOT_IN_ORC, {"orc.compress": codec, "orc.compress.size": "4096"}
+        )
         for codec in ["NONE", "SNAPPY", "LZ4", "ZSTD"]
     ),
     Format("parquet", "STORED AS PARQUET", NOT_IN_PARQUET),
@@ -75,10 +78,17 @@ FORMATS = [
         Format(f"parquet_{codec.lower()}", "STORED AS PARQUET", NOT_IN_PARQUET, {"parquet.compression": codec})
         for codec in ["SNAPPY", "GZIP", "ZSTD"]
     ),
-    Format("parquet_int64", "STORED AS PARQUET", NOT_IN_PARQUET, settings={"hive.parquet.write.int64.timestamp": "true"}),
+    Format(
+        "parquet_int64", "STORED AS PARQUET", NOT_IN_PARQUET, settings={"hive.parquet.write.int64.timestamp": "true"}
+    ),
     Format("avro", "STORED AS AVRO", NOT_IN_AVRO),
     *(
-        Format(f"avro_{codec}", "STORED AS AVRO", NOT_IN_AVRO, settings={"hive.exec.compress.output": "true", "avro.output.codec": codec})
+        Format(
+            f"avro_{codec}",
+            "STORED AS AVRO",
+            NOT_IN_AVRO,
+            settings={"hive.exec.compress.output": "true", "avro.output.codec": codec},
+        )
         for codec in ["deflate", "snappy"]
     ),
 ]

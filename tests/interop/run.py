@@ -59,7 +59,11 @@ def run(hive: Path, warehouse: Path, statements: Iterator[str]) -> Results:
     """The sorted rows that follow each mark. A statement that fails leaves none."""
     script = warehouse.with_suffix(".hql")
     script.write_text("".join(f"{statement};\n" for statement in statements), encoding="utf-8")
-    settings = [f"hive.metastore.warehouse.dir={warehouse}", "hive.cli.errors.ignore=true", "hive.stats.autogather=false"]
+    settings = [
+        f"hive.metastore.warehouse.dir={warehouse}",
+        "hive.cli.errors.ignore=true",
+        "hive.stats.autogather=false",
+    ]
     command = [str(hive), *(word for setting in settings for word in ["--hiveconf", setting]), "-S", "-f", str(script)]
     done = subprocess.run(command, capture_output=True, check=False, cwd=warehouse.parent)
     for line in done.stderr.decode(errors="replace").splitlines():
