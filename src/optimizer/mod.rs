@@ -1,18 +1,167 @@
-//! The rules and configuration with which HiveQL is planned.
+//! The rules by which a metastore's knowledge makes plans faster. None of them changes an answer.
+//!
+//! Most work on the physical plan, before DataFusion adds exchanges and sorts to it: by then partitions are pruned
+//! and files listed, so a scan can be asked about its rows (`estimate`).
 
+mod buckets;
+mod estimate;
+mod first_row;
+mod hints;
+mod joins;
+mod lineage;
+mod memory;
+mod runtime_filters;
+mod selectivity;
+mod shared;
+
+use std::fmt;
 use std::sync::Arc;
 
-use datafusion::execution::memory_pool::{MemoryPool, UnboundedMemoryPool};
+use datafusion::common::tree_node::TreeNode;
+use datafusion::config::ConfigOptions;
+use datafusion::execution::memory_pool::MemoryLimit;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SessionState, SessionStateBuilder};
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_plan::{ExecutionPlan, displayable};
 use hive_serde::Properties;
+use itertools::Itertools;
 
-use crate::Result;
+pub(crate) use memory::memory_pool;
 
-pub(crate) fn install(mut state: SessionState, _settings: &Properties) -> Result<SessionStateBuilder> {
-    state.config_mut().options_mut().execution.skip_physical_aggregate_schema_check = true;
-    Ok(SessionStateBuilder::new_from_existing(state))
+type Plan = Arc<dyn ExecutionPlan>;
+type PlanResult<T = Plan> = datafusion::common::Result<T>;
+type Rule = Arc<dyn PhysicalOptimizerRule + Send + Sync>;
+
+/// Which rules are on, and what they may assume. Each switch is the setting with which Hive has the like.
+#[derive(Debug, Clone, Copy)]
+struct Options {
+    join_order: bool,
+    broadcast_joins: bool,
+    bucket_joins: bool,
+    merge_joins: bool,
+    bucket_groups: bool,
+    runtime_filters: bool,
+    first_rows: bool,
+    shared_work: bool,
+    threads: usize,
+    /// The bytes that one operator which cannot spill is planned to hold.
+    operator_memory: f64,
 }
 
-pub(crate) fn memory_pool(_settings: &Properties) -> Result<Arc<dyn MemoryPool>> {
-    Ok(Arc::new(UnboundedMemoryPool::default()))
+impl Options {
+    fn new(settings: &Properties, threads: usize, memory: MemoryLimit) -> Self {
+        let is_on = |key: &str| settings.get(key).is_none_or(|value| !value.trim().eq_ignore_ascii_case("false"));
+        Self {
+            join_order: is_on("hive.cbo.enable"),
+            broadcast_joins: is_on("hive.auto.convert.join"),
+            bucket_joins: is_on("hive.convert.join.bucket.mapjoin.tez"),
+            merge_joins: is_on("hive.auto.convert.sortmerge.join"),
+            bucket_groups: is_on("hive.optimize.groupby"),
+            runtime_filters: is_on("hive.tez.dynamic.partition.pruning"),
+            first_rows: is_on("hive.optimize.topnkey"),
+            shared_work: is_on("hive.optimize.shared.work"),
+            threads,
+            operator_memory: match memory {
+                MemoryLimit::Finite(bytes) => bytes as f64 / 3.0,
+                _ => f64::INFINITY,
+            },
+        }
+    }
+}
+
+/// Adds our rules to the state that plans one statement.
+pub(crate) fn install(mut state: SessionState, settings: &Properties) -> crate::Result<SessionStateBuilder> {
+    let mut runtime = Arc::clone(state.runtime_env());
+    if let Some(pool) = memory::pool_in_place_of(&runtime.memory_pool, settings)? {
+        runtime = RuntimeEnvBuilder::from_runtime_env(&runtime).with_memory_pool(pool).build_arc()?;
+    }
+    let options = Options::new(settings, state.config().target_partitions(), runtime.memory_pool.memory_limit());
+    configure(state.config_mut().options_mut(), &options);
+    let rules = physical_rules(state.physical_optimizers(), options);
+    let builder =
+        SessionStateBuilder::new_from_existing(state).with_runtime_env(runtime).with_physical_optimizer_rules(rules);
+    let builder = builder.with_analyzer_rule(Arc::new(hints::MarkBroadcasts));
+    Ok(if options.shared_work { builder.with_optimizer_rule(Arc::new(shared::ShareRepeatedWork)) } else { builder })
+}
+
+fn configure(config: &mut ConfigOptions, options: &Options) {
+    // Hive's functions declare every result nullable, which DataFusion's physical nodes may know better.
+    config.execution.skip_physical_aggregate_schema_check = true;
+    // The rows of a small table stay on one thread, and so in order.
+    config.execution.use_row_number_estimates_to_optimize_partitioning = true;
+    // An array indexed by the key beats a hash table even where most of it is empty.
+    config.execution.perfect_hash_join_small_build_threshold = joins::ALWAYS_DENSE_KEYS;
+    config.execution.perfect_hash_join_min_key_density = joins::LEAST_KEY_DENSITY;
+    // A longer list prunes no stripe, and is slower to search than the join's own table.
+    config.optimizer.hash_join_inlist_pushdown_max_distinct_values = config.execution.parquet.max_in_list_size;
+    // Our rules choose the sides of a join.
+    config.optimizer.join_reordering = false;
+    config.optimizer.enable_join_dynamic_filter_pushdown &= options.runtime_filters;
+}
+
+fn physical_rules(theirs: &[Rule], options: Options) -> Vec<Rule> {
+    let ours = |name, rewrite| Arc::new(OurRule { name, rewrite, options }) as Rule;
+    let mut rules = Vec::new();
+    for rule in theirs {
+        match rule.name() {
+            "join_selection" => rules.extend([
+                ours("first_rows", first_row::rewrite),
+                ours("join_order", joins::reorder),
+                ours("per_bucket", buckets::rewrite),
+                ours("join_methods", joins::choose_methods),
+            ]),
+            "FilterPushdown(Post)" => rules.push(ours("runtime_filters", runtime_filters::rewrite)),
+            _ => {}
+        }
+        let pushes_filters = rule.name().starts_with("FilterPushdown");
+        rules.push(if pushes_filters { Arc::new(WhereNamesAreUnique(Arc::clone(rule))) } else { Arc::clone(rule) });
+    }
+    rules
+}
+
+#[derive(Debug)]
+struct OurRule {
+    name: &'static str,
+    rewrite: fn(Plan, &Options) -> PlanResult,
+    options: Options,
+}
+
+impl PhysicalOptimizerRule for OurRule {
+    fn optimize(&self, plan: Plan, _: &ConfigOptions) -> PlanResult {
+        (self.rewrite)(plan, &self.options)
+    }
+
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn schema_check(&self) -> bool {
+        true
+    }
+}
+
+/// DataFusion finds a filter's columns in a node's input by name. After a join of two tables that both have an `id`,
+/// it would filter the wrong one.
+#[derive(Debug)]
+struct WhereNamesAreUnique(Rule);
+
+impl PhysicalOptimizerRule for WhereNamesAreUnique {
+    fn optimize(&self, plan: Plan, config: &ConfigOptions) -> PlanResult {
+        let repeats_a_name = |node: &Plan| Ok(!node.schema().fields().iter().map(|field| field.name()).all_unique());
+        if plan.exists(repeats_a_name)? { Ok(plan) } else { self.0.optimize(plan, config) }
+    }
+
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn schema_check(&self) -> bool {
+        self.0.schema_check()
+    }
+}
+
+/// Shows, below a node's own line, a plan that the node runs but keeps from the optimizer.
+fn write_inner_plan(f: &mut fmt::Formatter, inner: &Plan) -> fmt::Result {
+    displayable(inner.as_ref()).indent(false).to_string().lines().try_for_each(|line| write!(f, "\n    | {line}"))
 }
