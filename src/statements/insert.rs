@@ -53,11 +53,7 @@ fn partition_exists(cx: &StatementContext, table: &Table, partition: &[Option<St
 fn to_directory(cx: &StatementContext, target: &DirectoryTarget, resolved: ResolvedInsert) -> Result<Write> {
     let columns = resolved.rows.columns.iter().enumerate();
     let fields = columns.map(|(index, column)| Field::new(format!("_col{index}"), column.ty.clone()));
-    let storage = hive_catalog::StorageDescriptor {
-        columns: fields.collect(),
-        format: hive_serde::format::StorageFormat::text(),
-        ..Default::default()
-    };
+    let storage = super::ddl::storage::describe(cx, &target.storage, fields.collect())?;
     let destination = Destination::Directory(cx.location(&target.path)?);
     let write = Write::of_query(resolved.rows, WriteTarget { destination, mode: WriteMode::Overwrite });
     Ok(Write { storage: Some(storage), ..write })

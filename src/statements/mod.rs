@@ -1,8 +1,14 @@
 //! Runs each kind of statement.
 
 mod change;
+mod ddl;
+mod describe;
 mod explain;
 mod insert;
+mod partitions;
+mod quoting;
+mod report;
+mod show;
 pub(crate) mod write;
 
 use hive_dialect::ast::{Ident, Query, Statement};
@@ -15,6 +21,9 @@ pub(crate) async fn run(cx: &StatementContext, statement: &Statement) -> Result<
         Statement::Query(query) => select(cx, query),
         Statement::Use(database) => use_database(cx, database),
         Statement::Explain(explain) => explain::run(cx, explain).await,
+        Statement::Ddl(statement) => ddl::run(cx, statement),
+        Statement::Show(statement) => show::run(cx, statement),
+        Statement::Describe(statement) => describe::run(cx, statement),
         _ => match writes_of(cx, statement)? {
             Some(writes) => writes.run(cx).await,
             None => Err(Error::unsupported("this statement")),
@@ -34,6 +43,9 @@ fn writes_of(cx: &StatementContext, statement: &Statement) -> Result<Option<writ
             change::plan(cx, "DELETE", &delete.table, |resolver| resolver.resolve_delete(delete))
         }
         Statement::Merge(merge) => change::plan(cx, "MERGE", &merge.table, |resolver| resolver.resolve_merge(merge)),
+        Statement::CreateTableAs { table, query } => ddl::create_as::table(cx, table, query),
+        Statement::CreateMaterializedView(view) => ddl::create_as::materialized_view(cx, view),
+        Statement::RebuildMaterializedView(name) => ddl::create_as::rebuild(cx, name),
         _ => return Ok(None),
     };
     writes.map(Some)
@@ -45,9 +57,7 @@ fn select(cx: &StatementContext, query: &Query) -> Result<Output> {
 }
 
 fn use_database(cx: &StatementContext, name: &Ident) -> Result<Output> {
-    let Some(database) = cx.warehouse.find_database(&name.name)? else {
-        return Err(Error::invalid(cx.unknown_database(&name.name)?).at(name.span));
-    };
+    let database = ddl::find_database(cx, name)?;
     cx.session.choices().database = database.name;
     Ok(Output::none())
 }

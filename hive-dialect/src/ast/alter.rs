@@ -93,7 +93,7 @@ pub enum ColumnChange {
     Replace(Vec<ColumnDef>),
     Change {
         old: Ident,
-        new: ColumnDef,
+        new: Box<ColumnDef>,
         constraints: Vec<Constraint>,
         position: Option<ColumnPosition>,
     },

@@ -188,7 +188,7 @@ impl Parser<'_> {
                 true => Some(ColumnPosition::First),
                 false => self.clause("AFTER", Self::ident)?.map(ColumnPosition::After),
             };
-            ColumnChange::Change { old, new, constraints, position }
+            ColumnChange::Change { old, new: Box::new(new), constraints, position }
         } else {
             return Ok(None);
         }))

@@ -1,0 +1,101 @@
+//! DESCRIBE of one column, or of a part of it.
+
+use hive_catalog::ColumnStatistics;
+use hive_dialect::ast::{Detail, Ident};
+use hive_serde::text::{write_double, written};
+use hive_serde::{Column, HiveType};
+
+use super::{ACCURATE, COLUMNS, FROM_SERDE, Subject, shown_properties};
+use crate::session::StatementContext;
+use crate::statements::partitions;
+use crate::statements::quoting::escape;
+use crate::statements::report::Report;
+use crate::{Output, Result};
+
+pub(super) fn run(cx: &StatementContext, subject: &Subject, path: &[Ident], detail: Detail) -> Result<Output> {
+    let fields = subject.storage().columns.iter().chain(&subject.table.partition_keys);
+    let row = HiveType::Struct(fields.map(|field| field.column()).collect());
+    let column = path.iter().try_fold(Column::new("", row), |outer, step| part(&outer.ty, step))?;
+    if detail == Detail::Formatted {
+        return statistics(cx, subject, &column, path.len() == 1);
+    }
+    let mut report = Report::new(cx, COLUMNS);
+    let shown = match &column.ty {
+        HiveType::Struct(fields) => &fields[..],
+        _ => std::slice::from_ref(&column),
+    };
+    shown.iter().for_each(|column| report.row(&[&column.name.to_lowercase(), &column.ty.to_string(), FROM_SERDE]));
+    Ok(report.finish())
+}
+
+fn part(ty: &HiveType, step: &Ident) -> Result<Column> {
+    let parts = match ty {
+        HiveType::Struct(fields) => fields.to_vec(),
+        HiveType::Array(element) => vec![Column::new("$elem$", HiveType::clone(element))],
+        HiveType::Map(key, value) => {
+            vec![Column::new("$key$", HiveType::clone(key)), Column::new("$value$", HiveType::clone(value))]
+        }
+        _ => Vec::new(),
+    };
+    let found = parts.iter().find(|part| part.name.to_lowercase() == step.name).cloned();
+    Ok(found.ok_or_else(|| {
+        hive_dialect::Error::unknown("column", &step.name, parts.iter().map(|part| &part.name), step.span)
+    })?)
+}
+
+fn statistics(cx: &StatementContext, subject: &Subject, column: &Column, is_whole: bool) -> Result<Output> {
+    let table = &subject.table;
+    let found = match &subject.partition {
+        _ if !is_whole => None,
+        Some(partition) => partition.column_statistics.get(&column.name).cloned(),
+        None if table.is_partitioned() => {
+            let partitions = partitions::matching(cx, table, None)?;
+            let each = partitions.iter().filter_map(|partition| partition.column_statistics.get(&column.name).cloned());
+            each.reduce(|a, b| merge(a, b, &column.ty)).or_else(|| table.column_statistics.get(&column.name).cloned())
+        }
+        None => table.column_statistics.get(&column.name).cloned(),
+    };
+    let found = found.unwrap_or_default();
+    let count = |count: Option<u64>| count.map(|count| count.to_string());
+    let mut report = Report::new(cx, &["column_property", "value"]);
+    for (label, value) in [
+        ("col_name", Some(column.name.clone())),
+        ("data_type", Some(column.ty.to_string())),
+        ("min", found.min.filter(|_| !column.ty.is_text())),
+        ("max", found.max.filter(|_| !column.ty.is_text())),
+        ("num_nulls", count(found.nulls)),
+        ("distinct_count", count(found.distinct)),
+        ("avg_col_len", found.average_length.map(|length| written(|out| write_double(out, length)))),
+        ("max_col_len", count(found.max_length)),
+        ("num_trues", count(found.trues)),
+        ("num_falses", count(found.falses)),
+        ("bit_vector", None),
+        ("comment", Some(FROM_SERDE.to_owned())),
+    ] {
+        report.row(&[label, &value.unwrap_or_default()]);
+    }
+    if subject.partition.is_none() {
+        let accurate = shown_properties(&table.properties, &table.column_statistics).remove(ACCURATE);
+        report.row(&[ACCURATE, &escape(accurate.as_deref().unwrap_or("{}"), char::is_control, &['"'])]);
+    }
+    Ok(report.finish())
+}
+
+/// The statistics of two partitions together. Their distinct values may overlap, so the larger count stands.
+fn merge(a: ColumnStatistics, b: ColumnStatistics, ty: &HiveType) -> ColumnStatistics {
+    let order = |a: &String, b: &String| match (a.parse::<f64>(), b.parse::<f64>()) {
+        (Ok(a), Ok(b)) if ty.is_numeric() => a.total_cmp(&b),
+        _ => a.cmp(b),
+    };
+    let sum = |a: Option<u64>, b: Option<u64>| a.into_iter().chain(b).reduce(u64::saturating_add);
+    ColumnStatistics {
+        min: a.min.into_iter().chain(b.min).min_by(order),
+        max: a.max.into_iter().chain(b.max).max_by(order),
+        nulls: sum(a.nulls, b.nulls),
+        distinct: a.distinct.max(b.distinct),
+        average_length: a.average_length.into_iter().chain(b.average_length).reduce(f64::max),
+        max_length: a.max_length.max(b.max_length),
+        trues: sum(a.trues, b.trues),
+        falses: sum(a.falses, b.falses),
+    }
+}
