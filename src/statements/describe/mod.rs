@@ -19,7 +19,6 @@ use crate::session::StatementContext;
 use crate::{Output, Result};
 
 const COLUMNS: &[&str] = &["col_name", "data_type", "comment"];
-const HEADER: [&str; 3] = ["# col_name", "data_type", "comment"];
 /// Hive's comment on any column that it has asked a SerDe for.
 const FROM_SERDE: &str = "from deserializer";
 const ACCURATE: &str = "COLUMN_STATS_ACCURATE";
@@ -83,7 +82,7 @@ fn whole(cx: &StatementContext, subject: &Subject, detail: Detail) -> Result<Out
     let mut report = Report::new(cx, COLUMNS);
     let (storage, keys) = (subject.storage(), &subject.table.partition_keys);
     if detail == Detail::Formatted && report.is_padded() {
-        report.row(&HEADER);
+        add_header(&mut report);
     }
     let asks_serde =
         subject.table.kind != TableKind::View && !ddl::storage::has_plain_serde(storage) && !storage.format.is_avro();
@@ -96,7 +95,7 @@ fn whole(cx: &StatementContext, subject: &Subject, detail: Detail) -> Result<Out
     }
     if !keys.is_empty() && cx.call.flag("hive.display.partition.cols.separately", true) {
         report.heading("# Partition Information");
-        report.aligned(HEADER);
+        add_header(&mut report);
         keys.iter().for_each(|key| add_field(&mut report, key, None));
     } else if detail == Detail::Formatted {
         keys.iter().for_each(|key| add_field(&mut report, key, None));
@@ -107,6 +106,11 @@ fn whole(cx: &StatementContext, subject: &Subject, detail: Detail) -> Result<Out
         Detail::Formatted => formatted::add(&mut report, subject, &subject.properties(cx)?, cx.time_zone),
     }
     Ok(report.finish())
+}
+
+/// Hive puts the mark before a cell that it has already padded.
+fn add_header(report: &mut Report) {
+    report.row(&[if report.is_padded() { "# col_name            " } else { "# col_name" }, "data_type", "comment"]);
 }
 
 fn add_field(report: &mut Report, field: &Field, comment: Option<&str>) {
