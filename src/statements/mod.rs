@@ -1,6 +1,8 @@
 //! Runs each kind of statement.
 
+mod analyze;
 mod change;
+mod concatenate;
 mod ddl;
 mod describe;
 mod explain;
@@ -21,6 +23,8 @@ pub(crate) async fn run(cx: &StatementContext, statement: &Statement) -> Result<
         Statement::Query(query) => select(cx, query),
         Statement::Use(database) => use_database(cx, database),
         Statement::Explain(explain) => explain::run(cx, explain).await,
+        Statement::Analyze(statement) => analyze::run(cx, statement).await,
+        Statement::Concatenate(target) => concatenate::run(cx, target).await,
         Statement::Ddl(statement) => ddl::run(cx, statement),
         Statement::Show(statement) => show::run(cx, statement),
         Statement::Describe(statement) => describe::run(cx, statement),

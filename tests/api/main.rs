@@ -3,6 +3,7 @@
 mod access;
 mod lake;
 mod plugin;
+mod random_queries;
 
 #[path = "../../examples/embed.rs"]
 mod embed;
