@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use clap::Parser;
 use datafusion_hive::{HiveOptions, Result};
 
+use crate::layout::Format;
+
 /// Long flags that Hive also takes with one dash.
 const ONE_DASH_FLAGS: [&str; 8] = ["hiveconf", "hivevar", "define", "database", "silent", "verbose", "service", "help"];
 
@@ -45,6 +47,10 @@ pub struct Arguments {
     #[arg(short = 'd', long, visible_alias = "define", value_name = "NAME=VALUE", value_parser = assignment)]
     pub hivevar: Vec<(String, String)>,
 
+    /// Print rows in one of Beeline's formats
+    #[arg(long, value_enum, ignore_case = true)]
+    pub outputformat: Option<Format>,
+
     /// What to run
     #[arg(long, value_enum, default_value_t)]
     pub service: Service,
@@ -54,6 +60,10 @@ pub struct Arguments {
 pub enum Service {
     #[default]
     Cli,
+    /// Serve JDBC, ODBC and Thrift clients
+    Hiveserver2,
+    /// Print the hash of the password on standard input, for the server's password file
+    Password,
 }
 
 impl Arguments {
@@ -63,11 +73,7 @@ impl Arguments {
 
     /// hive-site.xml, and the flags on top of it.
     pub fn options(&self) -> Result<HiveOptions> {
-        let mut options = HiveOptions::new();
-        if let Some(site) = configuration_file("hive-site.xml") {
-            options = options.site_file(site)?;
-        }
-        let options = self.hiveconf.iter().fold(options, |options, (key, value)| options.setting(key, value));
+        let options = self.hiveconf.iter().fold(site_options()?, |options, (key, value)| options.setting(key, value));
         Ok(self.hivevar.iter().fold(options, |options, (name, value)| options.variable(name, value)))
     }
 
@@ -79,6 +85,11 @@ impl Arguments {
         let personal = dirs::home_dir().map(|home| home.join(".hiverc")).filter(|path| path.is_file());
         configuration_file(".hiverc").into_iter().chain(personal).collect()
     }
+}
+
+/// The settings of hive-site.xml, if there is one.
+pub fn site_options() -> Result<HiveOptions> {
+    configuration_file("hive-site.xml").into_iter().try_fold(HiveOptions::new(), HiveOptions::site_file)
 }
 
 fn configuration_file(name: &str) -> Option<PathBuf> {

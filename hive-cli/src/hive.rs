@@ -9,6 +9,7 @@ use crate::arguments::{Arguments, Service};
 use crate::console::tell;
 use crate::runner::{Runner, Stop};
 use crate::script::Script;
+use crate::server;
 
 /// Deep plans are polled recursively.
 const WORKER_STACK_BYTES: usize = 64 << 20;
@@ -31,12 +32,16 @@ pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
 async fn run(arguments: &Arguments) -> Result<(), Stop> {
     match arguments.service {
         Service::Cli => run_scripts(arguments).await,
+        Service::Hiveserver2 => server::serve(arguments.options().map_err(Stop::failed)?).await.map_err(Stop::failed),
+        Service::Password => server::print_password_hash().map_err(Stop::failed),
     }
 }
 
 async fn run_scripts(arguments: &Arguments) -> Result<(), Stop> {
-    let options = arguments.options().map_err(Stop::failed)?.padded_cells().on_wait(tell);
+    let options = arguments.options().map_err(Stop::failed)?.on_wait(tell);
+    let options = if arguments.outputformat.is_none() { options.padded_cells() } else { options };
     let mut runner = Runner::new(HiveSession::open(options).map_err(Stop::failed)?, arguments.verbose)?;
+    runner.format = arguments.outputformat;
     if let Some(database) = &arguments.database {
         runner.run(&Script::given(&format!("USE `{}`", database.trim_matches('`').replace('`', "``")))).await?;
     }

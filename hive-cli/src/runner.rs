@@ -9,10 +9,11 @@ use datafusion_hive::{Error, ErrorKind, HiveSession, Output};
 use futures::TryStreamExt;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use crate::console::{PlainText, tell};
+use crate::console::{LaidOut, PlainText, ResultText, tell};
+use crate::layout::Format;
 use crate::script::{Script, Step, StreamedScript};
 
-const MAX_SOURCE_DEPTH: usize = 64;
+pub const MAX_SOURCE_DEPTH: usize = 64;
 
 /// Why a script ended early. What there is to say about it has been said.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,6 +57,8 @@ impl From<Error> for Failure {
 pub struct Runner {
     pub session: HiveSession,
     pub reports_progress: bool,
+    /// In place of Hive's plain text.
+    pub format: Option<Format>,
     echoes: bool,
     interrupts: Signal,
     depth: usize,
@@ -64,7 +67,7 @@ pub struct Runner {
 impl Runner {
     pub fn new(session: HiveSession, echoes: bool) -> Result<Self, Stop> {
         let interrupts = signal(SignalKind::interrupt()).map_err(Stop::failed)?;
-        Ok(Self { session, reports_progress: false, echoes, interrupts, depth: 0 })
+        Ok(Self { session, reports_progress: false, format: None, echoes, interrupts, depth: 0 })
     }
 
     /// With `hive.cli.errors.ignore`, the result is that of the last statement, as in Hive.
@@ -165,7 +168,7 @@ impl Runner {
         };
         let is_command = output.from_command;
         let rows = tokio::select! {
-            rows = print_rows(output, &self.session) => rows?,
+            rows = print_rows(output, &self.session, self.format) => rows?,
             _ = self.interrupts.recv() => return Err(Error::cancelled().into()),
         };
         if self.reports_progress && !is_command {
@@ -176,8 +179,12 @@ impl Runner {
     }
 }
 
-async fn print_rows(output: Output, session: &HiveSession) -> Result<usize, Failure> {
-    let mut text = PlainText::new(&output, &session.settings())?;
+async fn print_rows(output: Output, session: &HiveSession, format: Option<Format>) -> Result<usize, Failure> {
+    let settings = session.settings();
+    let mut text: Box<dyn ResultText> = match format.filter(|_| !output.from_command && !output.columns.is_empty()) {
+        Some(format) => Box::new(LaidOut::new(&output, &settings, format)?),
+        None => Box::new(PlainText::new(&output, &settings)?),
+    };
     let (mut batches, mut count) = (output.stream(), 0);
     while let Some(batch) = batches.try_next().await? {
         count += batch.num_rows();
@@ -185,7 +192,7 @@ async fn print_rows(output: Output, session: &HiveSession) -> Result<usize, Fail
         // Lets an interrupt be seen while batches are always ready.
         tokio::task::yield_now().await;
     }
-    print(&text.header())?;
+    print(&text.finish())?;
     Ok(count)
 }
 

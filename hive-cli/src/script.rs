@@ -30,11 +30,16 @@ impl Script {
     }
 
     pub fn from_file(path: &Path) -> Result<Self> {
+        Self::from_file_with(path, str::to_owned)
+    }
+
+    /// `adjust` rewrites the file's text before it is cut.
+    pub fn from_file_with(path: &Path, adjust: fn(&str) -> String) -> Result<Self> {
         let name = path.to_string_lossy();
         let local = name.strip_prefix("file://").map_or(path, Path::new);
         let bytes = std::fs::read(local).map_err(|error| Error::invalid(format!("cannot read {name}: {error}")))?;
         let (text, _, has_bad_bytes) = encoding_rs::UTF_8.decode(&bytes);
-        Ok(Self { name: Some(name.into_owned()), has_bad_bytes, ..Self::given(&text) })
+        Ok(Self { name: Some(name.into_owned()), has_bad_bytes, ..Self::given(&adjust(&text)) })
     }
 
     pub fn name(&self) -> Option<&str> {
