@@ -95,10 +95,13 @@ impl Scope {
         self.admitted(qualifier).filter(|column| column.reach != Reach::NameOnly)
     }
 
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Named> + use<'_> {
+        self.positions.get(name).into_iter().flatten().map(|&position| &self.columns[position])
+    }
+
     /// Fails if the name could mean two different things.
     pub fn find(&self, qualifier: Qualifier, name: &Ident) -> Result<Option<&Named>> {
-        let positions = self.positions.get(&name.name).into_iter().flatten();
-        let mut found = positions.map(|&position| &self.columns[position]).filter(|column| qualifier.admits(column));
+        let mut found = self.named(&name.name).filter(|column| qualifier.admits(column));
         let Some(first) = found.next() else { return Ok(None) };
         let Some(other) = found.find(|other| other.value != first.value) else { return Ok(Some(first)) };
         let advice = match (&first.table, &other.table) {

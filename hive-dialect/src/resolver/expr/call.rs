@@ -51,6 +51,7 @@ impl Binder<'_> {
     pub(super) fn call(&mut self, call: &ast::Call) -> Result<TypedExpr> {
         let callee = self.resolver.callee(&call.name)?;
         match (callee.kind(), &call.over) {
+            (Kind::Window, None) if !call.within_group.is_empty() => self.aggregate_call(call, &callee),
             (Kind::Aggregate | Kind::Window, Some(_)) | (Kind::Window, None) => self.window_call(call, &callee),
             (Kind::Aggregate, None) => self.aggregate_call(call, &callee),
             (Kind::Scalar, _) => self.scalar_call(call, &callee),
@@ -122,6 +123,7 @@ impl Binder<'_> {
         if let Some(place) = forbidden {
             return Err(Error::unplaced(format!("the aggregate {} is not allowed in {place}", call.name)));
         }
+        self.has_aggregate = true;
         let earlier = self.subqueries.len();
         let (args, modifiers) = self.bind_inside(Inside::Aggregate, |binder| binder.modified_arguments(call))?;
         self.subqueries_before_grouping.extend(self.subqueries.drain(earlier..));

@@ -43,7 +43,7 @@ impl Binder<'_> {
     }
 
     fn is_after_select(&self) -> bool {
-        matches!(self.clause, Clause::Having | Clause::AfterSelect)
+        matches!(self.clause, Clause::Having { .. } | Clause::AfterSelect)
     }
 
     fn scopes(&self) -> impl Iterator<Item = &Scope> {
@@ -76,9 +76,16 @@ impl Binder<'_> {
         }
     }
 
+    /// Whether the select list gives the name of an input column to something else.
+    pub fn outputs_hide_inputs(&self) -> bool {
+        self.outputs.columns().iter().any(|output| self.scope.named(&output.name).any(|c| c.value != output.value))
+    }
+
     /// In HAVING, a key of GROUP BY keeps its meaning even where the select list gives its names to something else.
     pub(super) fn as_group_key(&self, expr: &ast::Expr) -> Option<TypedExpr> {
-        if self.clause != Clause::Having || matches!(expr.kind, ExprKind::And(_) | ExprKind::Or(_)) {
+        if self.clause != (Clause::Having { hides_inputs: true })
+            || matches!(expr.kind, ExprKind::And(_) | ExprKind::Or(_))
+        {
             return None;
         }
         let env = self.env.for_definition(self.env.database).ok()?;

@@ -38,7 +38,9 @@ pub(super) enum Clause {
     /// Before grouping: no aggregates or windows.
     Row(&'static str),
     Select,
-    Having,
+    Having {
+        hides_inputs: bool,
+    },
     /// QUALIFY, ORDER BY and its kin.
     AfterSelect,
 }
@@ -48,7 +50,7 @@ impl Clause {
         match self {
             Self::Standalone(name) | Self::Row(name) => name,
             Self::Select => "the select list",
-            Self::Having => "HAVING",
+            Self::Having { .. } => "HAVING",
             Self::AfterSelect => "a clause after the select list",
         }
     }
@@ -76,6 +78,8 @@ pub(super) struct Binder<'a> {
     pub group_keys: Vec<TypedExpr>,
     /// Stands for GROUPING__ID, in a query with GROUP BY.
     pub grouping_id: Option<Expr>,
+    /// True even for one like `min(NULL)`, which leaves nothing to compute.
+    pub has_aggregate: bool,
     pub aggregates: IndexMap<Expr, Column>,
     /// Each comes after those that it reads.
     pub windows: IndexMap<Expr, Column>,
@@ -98,6 +102,7 @@ impl<'a> Binder<'a> {
             named_windows: &[],
             group_keys: Vec::new(),
             grouping_id: None,
+            has_aggregate: false,
             aggregates: IndexMap::new(),
             windows: IndexMap::new(),
             subqueries: Vec::new(),

@@ -2,6 +2,7 @@
 
 use arrow::datatypes::DataType;
 use datafusion::common::Column;
+use datafusion::logical_expr::expr::AggregateFunction;
 use datafusion::logical_expr::{Aggregate, Expr, GroupingSet, LogicalPlan, Operator, binary_expr, cast, lit};
 use hive_functions::TypedExpr;
 use itertools::Itertools;
@@ -89,7 +90,9 @@ impl Binder<'_> {
         let aggregates = self.aggregates.iter().map(|(call, id)| plan::aliased(call.clone(), id)).collect();
         let plan = match &sets {
             Some(sets) => self.aggregate_sets(input, &ids, sets, aggregates)?,
-            None => plan::aggregate(input, ids.iter().unique().cloned().map(Expr::Column).collect(), aggregates)?,
+            None => {
+                self.aggregate_plainly(input, ids.iter().unique().cloned().map(Expr::Column).collect(), aggregates)?
+            }
         };
 
         let keys: Replacements = pairs().map(|(key, id)| (key, Expr::Column(id.clone()))).collect();
@@ -111,6 +114,25 @@ impl Binder<'_> {
         let windows = std::mem::take(&mut self.windows).into_iter();
         self.windows = windows.map(|(mut call, id)| rewrite(&mut call).map(|()| (call, id))).try_collect()?;
         Ok(plan)
+    }
+
+    /// Where every aggregate reads the DISTINCT values of one argument, grouping by it finds them in parallel and
+    /// can spill.
+    fn aggregate_plainly(&self, input: LogicalPlan, keys: Vec<Expr>, aggregates: Vec<Expr>) -> Result<LogicalPlan> {
+        let Ok(Some(argument)) = self.aggregates.keys().map(distinct_argument).all_equal_value() else {
+            return plan::aggregate(input, keys, aggregates);
+        };
+        let id = self.resolver.new_column("distinct");
+        let values =
+            plan::project(input, keys.iter().cloned().chain([plan::aliased(argument.clone(), &id)]).collect())?;
+        let over_values = self.aggregates.iter().map(|(call, result)| {
+            let mut call = call.clone();
+            if let Expr::AggregateFunction(AggregateFunction { params, .. }) = &mut call {
+                (params.args, params.distinct) = (vec![Expr::Column(id.clone())], false);
+            }
+            plan::aliased(call, result)
+        });
+        plan::aggregate(plan::distinct(values)?, keys, over_values.collect())
     }
 
     fn aggregate_sets(
@@ -147,6 +169,12 @@ impl Binder<'_> {
         exprs.extend(id.map(|id| plan::aliased(grouping_id.clone(), id)));
         plan::project(plan, exprs)
     }
+}
+
+fn distinct_argument(call: &Expr) -> Option<&Expr> {
+    let Expr::AggregateFunction(AggregateFunction { params, .. }) = call else { return None };
+    let is_plain = params.distinct && params.filter.is_none() && params.order_by.is_empty();
+    params.args.iter().exactly_one().ok().filter(|_| is_plain)
 }
 
 fn not_grouped(column: &Column, mention: Option<&ast::Ident>) -> Error {

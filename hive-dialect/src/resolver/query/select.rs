@@ -106,11 +106,11 @@ impl Resolver<'_> {
         binder.select_list(list, usize::from(!select.hints.is_empty()))?;
         block.columns = binder.outputs.columns().to_vec();
         if let Some(having) = &select.having {
-            if block.distinct && sets.is_none() && binder.aggregates.is_empty() {
+            if block.distinct && sets.is_none() && !binder.has_aggregate {
                 binder.group_keys = block.columns.iter().map(|column| column.value.clone()).unique().collect();
             }
             let earlier = binder.subqueries.len();
-            binder.clause = Clause::Having;
+            binder.clause = Clause::Having { hides_inputs: binder.outputs_hide_inputs() };
             block.having = Some(binder.condition(having)?);
             block.having_subqueries = binder.subqueries.split_off(earlier);
         }
@@ -119,7 +119,7 @@ impl Resolver<'_> {
         block.ordering = binder.ordering(clauses)?;
 
         let mut plan = input.plan;
-        if sets.is_some() || !binder.aggregates.is_empty() || block.having.is_some() {
+        if sets.is_some() || binder.has_aggregate || block.having.is_some() {
             plan = binder.group(plan, sets.flatten(), &mut block)?;
         }
         self.finish_block(plan, binder, block)
