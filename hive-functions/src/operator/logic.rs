@@ -1,6 +1,6 @@
 //! AND, OR, NOT and the IS tests.
 
-use datafusion::logical_expr::Expr;
+use datafusion::logical_expr::{Case, Expr};
 use hive_serde::{HiveType, Result};
 use itertools::Itertools;
 
@@ -41,8 +41,25 @@ pub(super) const FUNCTIONS: &[Function] = &[
 /// Makes a balanced tree, which stays shallow however many operands there are.
 fn connect(call: Call, connective: fn(Expr, Expr) -> Expr) -> Result<TypedExpr> {
     let operands: Vec<_> = (0..call.args.len()).map(|index| call.converted(index, &HiveType::Boolean)).try_collect()?;
-    let tree = operands.into_iter().tree_reduce(|a, b| folded(connective(a.expr, b.expr), HiveType::Boolean));
+    let tree = operands.into_iter().tree_reduce(|a, b| folded(guarded(a.expr, b.expr, connective), HiveType::Boolean));
     tree.ok_or_else(|| call.wrong_count())
+}
+
+/// DataFusion turns two disjoint lists of one value into true or false, even where that value is NULL.
+fn guarded(a: Expr, b: Expr, connective: fn(Expr, Expr) -> Expr) -> Expr {
+    match listed(&a).filter(|value| listed(&b) == Some(value) && !value.is_volatile()).cloned() {
+        Some(value) => Expr::Case(Case::new(None, vec![(value.is_not_null().into(), connective(a, b).into())], None)),
+        None => connective(a, b),
+    }
+}
+
+/// The `x` of `x [NOT] IN (...)`.
+fn listed(test: &Expr) -> Option<&Expr> {
+    match test {
+        Expr::InList(list) => Some(&list.expr),
+        Expr::Not(test) => listed(test),
+        _ => None,
+    }
 }
 
 fn test_truth(call: Call, test: fn(Expr) -> Expr) -> Result<TypedExpr> {

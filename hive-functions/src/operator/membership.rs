@@ -37,7 +37,8 @@ fn is_in(call: Call) -> Result<TypedExpr> {
             Expr::Literal(value, _) if value.is_null() => {
                 has_null |= written.is_null() || !needle.ty.is_numeric() || !matches!(needle.expr, Expr::Column(_));
             }
-            _ if !needle.ty.is_primitive() => tests.push(call.bind("=", &[needle.clone(), written.clone()])?),
+            // DataFusion intersects lists as if all their items were different constants.
+            _ if !needle.ty.is_primitive() || (written.as_constant().is_none() && !needle.expr.is_volatile()) => tests.push(call.bind("=", &[needle.clone(), written.clone()])?),
             value => lists.entry(domain).or_default().push(value),
         }
     }
