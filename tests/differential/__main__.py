@@ -60,7 +60,9 @@ def check(kind: str, cases: Sequence[Case], ours: Engine, hive: Engine, reports:
         if unexplained and unexplained[0] not in printed:
             printed.add(unexplained[0])
             print(unexplained[0])
-    print(f"\n{len(cases)} {kind}", *(f"{count:7}  {what}" for what, count in tally.most_common()), sep="\n", flush=True)
+    print(
+        f"\n{len(cases)} {kind}", *(f"{count:7}  {what}" for what, count in tally.most_common()), sep="\n", flush=True
+    )
     return tally["differ, unexplained"]
 
 

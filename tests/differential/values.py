@@ -99,4 +99,7 @@ def literals() -> dict[str, list[str]]:
 def setup(table: list[Column]) -> list[str]:
     definition = ", ".join(f"{column.name} {column.type}" for column in table)
     cells = ", ".join(", ".join([str(row), *(column.values[row] for column in table)]) for row in range(ROWS))
-    return [f"CREATE TABLE edge (id int, {definition}) STORED AS ORC", f"INSERT INTO edge SELECT stack({ROWS}, {cells})"]
+    return [
+        f"CREATE TABLE edge (id int, {definition}) STORED AS ORC",
+        f"INSERT INTO edge SELECT stack({ROWS}, {cells})",
+    ]

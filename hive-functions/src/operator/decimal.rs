@@ -138,3 +138,49 @@ pub(crate) fn divide(dividend: i256, divisor: i256, precision: u8) -> Option<i12
     let away = if dividend.is_negative() == divisor.is_negative() { 1 } else { -1 };
     within(quotient.checked_add(if is_half { away } else { 0 })?, precision)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use datafusion::common::ScalarValue;
+    use num_bigint::BigInt;
+    use num_traits::{Signed, ToPrimitive};
+    use rand::rngs::StdRng;
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+
+    /// The exact result as a fraction, rounded and checked in unbounded integers.
+    fn expected(operator: &str, [(a, scale_a), (b, scale_b)]: [(i128, u8); 2], precision: u8, scale: u8) -> Option<i128> {
+        let ten = |exponent: u8| BigInt::from(10).pow(exponent.into());
+        let (a, b, unit) = (a * ten(scale_b), b * ten(scale_a), ten(scale_a + scale_b));
+        let (numerator, denominator) = match operator {
+            "+" => (a + b, unit),
+            "-" => (a - b, unit),
+            "*" => (a * b, &unit * &unit),
+            _ if b == BigInt::ZERO => return None,
+            "/" => (a, b),
+            _ => (a % b, unit),
+        };
+        let size: BigInt = (2 * numerator.abs() * ten(scale) + denominator.abs()) / (2 * denominator.abs());
+        (size < ten(precision)).then(|| (size * numerator.signum() * denominator.signum()).to_i128())?
+    }
+
+    #[test]
+    fn results_are_exact_for_every_precision_and_scale() {
+        let (mut rng, context) = (StdRng::seed_from_u64(1), Arc::default());
+        for operator in ["+", "-", "*", "/", "%"].repeat(2000) {
+            let operands = [(); 2].map(|()| {
+                let precision = rng.random_range(1..=38);
+                let limit = power(rng.random_range(0..=precision));
+                (rng.random_range(1 - limit..limit), precision, rng.random_range(0..=precision))
+            });
+            let args = operands.map(|(value, precision, scale)| TypedExpr::decimal(value, precision, scale));
+            let result = crate::call(operator, &args, &context).unwrap();
+            let Some(&ScalarValue::Decimal128(value, precision, scale)) = result.as_constant() else { panic!("{result:?}") };
+            let operands = operands.map(|(value, _, scale)| (value, scale));
+            assert_eq!(value, expected(operator, operands, precision, scale as u8), "{operator} of {args:?}");
+        }
+    }
+}
