@@ -68,7 +68,11 @@ fn approx_distinct(call: Call) -> Result<TypedExpr> {
 fn extreme(call: Call, function: Arc<AggregateUDF>) -> Result<TypedExpr> {
     let [value] = call.exactly()?;
     call.expect(0, |ty| !matches!(ty, HiveType::Map(..) | HiveType::Union(_)), "of a type that has an order")?;
-    by_key(&call, value, |key| TypedExpr::new(native(&call, Arc::clone(&function), vec![key.expr], false), key.ty))
+    // A NULL inside a struct or array loses to every value.
+    let nulls_first = function.is_descending() == Some(true);
+    by_key(&call, value, nulls_first, |key| {
+        TypedExpr::new(native(&call, Arc::clone(&function), vec![key.expr], false), key.ty)
+    })
 }
 
 fn collect(call: &Call, distinct: bool) -> Result<TypedExpr> {

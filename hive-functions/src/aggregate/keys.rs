@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, AsArray, BinaryArray, new_null_array};
 use arrow::buffer::NullBuffer;
+use arrow::compute::SortOptions;
 use arrow::row::{RowConverter, SortField};
 use hive_serde::{HiveType, Result};
 
@@ -13,7 +14,16 @@ use crate::cast::convert;
 
 /// One BINARY for several values, which sorts as they do. With `skip_nulls`, it is NULL if any of them is.
 pub(crate) fn encoded(call: &Call, values: &[TypedExpr], skip_nulls: bool) -> Result<TypedExpr> {
-    let converter = RowConverter::new(values.iter().map(|value| SortField::new(value.ty.arrow())).collect())?;
+    encoded_in_order(call, values, skip_nulls, true)
+}
+
+fn converter<'a>(types: impl IntoIterator<Item = &'a HiveType>, nulls_first: bool) -> Result<RowConverter> {
+    let options = SortOptions { descending: false, nulls_first };
+    Ok(RowConverter::new(types.into_iter().map(|ty| SortField::new_with_options(ty.arrow(), options)).collect())?)
+}
+
+fn encoded_in_order(call: &Call, values: &[TypedExpr], skip_nulls: bool, nulls_first: bool) -> Result<TypedExpr> {
+    let converter = converter(values.iter().map(|value| &value.ty), nulls_first)?;
     let call = call.with_args(values).step(if skip_nulls { "key" } else { "key_with_nulls" });
     call.kernel(values.to_vec(), HiveType::Binary, move |inputs| {
         let arrays = inputs.arrays()?;
@@ -26,7 +36,12 @@ pub(crate) fn encoded(call: &Call, values: &[TypedExpr], skip_nulls: bool) -> Re
 
 /// Picks one of the values by letting `pick` choose among their keys. DataFusion's `min` and `max` mishandle NaN,
 /// infinities and NULLs inside structs.
-pub(super) fn by_key(call: &Call, value: &TypedExpr, pick: impl Fn(TypedExpr) -> TypedExpr) -> Result<TypedExpr> {
+pub(super) fn by_key(
+    call: &Call,
+    value: &TypedExpr,
+    nulls_first: bool,
+    pick: impl Fn(TypedExpr) -> TypedExpr,
+) -> Result<TypedExpr> {
     let ty = &value.ty;
     match ty {
         HiveType::Float | HiveType::Double => {
@@ -36,7 +51,12 @@ pub(super) fn by_key(call: &Call, value: &TypedExpr, pick: impl Fn(TypedExpr) ->
             convert(picked?, ty, call.context)
         }
         _ if ty.is_primitive() && *ty != HiveType::Void => Ok(pick(value.clone())),
-        _ => decoded(call, pick(encoded(call, std::slice::from_ref(value), true)?), ty),
+        _ => decoded(
+            call,
+            pick(encoded_in_order(call, std::slice::from_ref(value), true, nulls_first)?),
+            ty,
+            nulls_first,
+        ),
     }
 }
 
@@ -45,8 +65,8 @@ fn flip_negative(bits: i64) -> i64 {
     if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 
-fn decoded(call: &Call, key: TypedExpr, ty: &HiveType) -> Result<TypedExpr> {
-    let converter = RowConverter::new(vec![SortField::new(ty.arrow())])?;
+fn decoded(call: &Call, key: TypedExpr, ty: &HiveType, nulls_first: bool) -> Result<TypedExpr> {
+    let converter = converter([ty], nulls_first)?;
     let null = converter.convert_columns(&[new_null_array(&ty.arrow(), 1)])?;
     call.step("value").kernel(vec![key], ty.clone(), move |inputs| {
         let (keys, parser) = (inputs.array(0)?, converter.parser());

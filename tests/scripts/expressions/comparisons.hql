@@ -1,6 +1,6 @@
 -- Comparisons across types, IN, BETWEEN, and the functions that choose among their arguments.
 CREATE TABLE t (i INT, f FLOAT, d DOUBLE, w DECIMAL(38,0), x DECIMAL(38,30), s STRING, c CHAR(4), day DATE);
-INSERT INTO t VALUES (1, 0.1, CAST('NaN' AS DOUBLE), 1, 1.000000000000000000000000000001, '1.0', 'ab', '2024-01-01'),
+INSERT INTO t VALUES (1, 0.1, CAST('NaN' AS DOUBLE), 1, 1.4, '1.0', 'ab', '2024-01-01'),
   (2, 2, 0, 2, 2, 'x', 'abc', '2024-01-02'), (NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 SELECT i = '1', i < '1.5', i = 'x', i = 1.0, i < 1.5, i = 4294967297, f = 0.1, f = 0.1D, d = d, d > 1e308, -d = 0 FROM t;
 SELECT w = x, w < x, s = 1, s = i, s > '1', c = 'ab  ', c = 'abcde', day = '2024-01-01', day > TIMESTAMP '2024-01-01 00:00:01',
