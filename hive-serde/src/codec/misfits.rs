@@ -7,8 +7,8 @@ use crate::{Column, HiveType, Notices};
 
 const SHOWN_CHARACTERS: usize = 60;
 const OTHER_ENCODING: &str = "The file seems to have another encoding: set serialization.encoding.";
-const USUAL_DELIMITERS: [(char, &str); 5] =
-    [('\x01', "'\\001'"), ('\t', "'\\t'"), ('|', "'|'"), (';', "'\\;'"), (',', "','")];
+const USUAL_DELIMITERS: [(u8, &str); 5] =
+    [(1, "'\\001'"), (b'\t', "'\\t'"), (b'|', "'|'"), (b';', "';'"), (b',', "','")];
 
 /// Counts the values of one file that do not fit.
 #[derive(Default)]
@@ -60,14 +60,20 @@ impl Misfits {
         });
     }
 
-    /// Tells of rows that were not cut at all, yet hold a usual delimiter. `clause` is how to declare one.
-    pub fn report_uncut(&self, rows: &[&[u8]], clause: &str) {
-        let is_suspect =
-            |row: &&[u8]| row.iter().any(|byte| USUAL_DELIMITERS.iter().any(|(mark, _)| *mark == char::from(*byte)));
-        let suspects: Vec<_> = rows.iter().copied().filter(is_suspect).collect();
-        if let Some(delimiter) = suspects.first().and_then(|row| delimiter_in(&String::from_utf8_lossy(row))) {
+    /// Looks at rows with fewer fields than `columns`, each given with its number of fields. That is usual after a
+    /// column was added, so only blank rows and signs of another delimiter are told. `clause` declares a delimiter.
+    pub fn report_short(&self, rows: &[(&[u8], usize)], columns: usize, clause: &str) {
+        let (blank, filled): (Vec<_>, Vec<_>) =
+            rows.iter().copied().partition(|(row, _)| row.iter().all(|byte| *byte == b' '));
+        let blank: Vec<_> = blank.into_iter().map(|(row, _)| row).collect();
+        self.report_rows(&blank, "held nothing", "As in Hive, a blank line is a row of NULLs.");
+        let other_delimiter =
+            |&(row, fields): &(&[u8], usize)| delimiter_in(row, if fields == 1 { 1 } else { columns - 1 });
+        if let Some(delimiter) = filled.first().and_then(other_delimiter) {
+            let suspects: Vec<_> =
+                filled.iter().filter(|row| other_delimiter(row).is_some()).map(|row| row.0).collect();
             let advice = format!("The file seems to have another delimiter: try {clause} {delimiter}.");
-            self.report_rows(&suspects, "had only one field, so the other columns read as NULL", &advice);
+            self.report_rows(&suspects, "had too few fields, so the other columns read as NULL", &advice);
         }
     }
 
@@ -95,48 +101,58 @@ pub(super) fn quoted(value: &[u8]) -> String {
     format!("'{shown}{}'", if text.chars().nth(SHOWN_CHARACTERS).is_some() { "..." } else { "" })
 }
 
-fn delimiter_in(text: &str) -> Option<&'static str> {
-    let counted = USUAL_DELIMITERS.iter().rev().map(|(mark, spelled)| (text.matches(*mark).count(), *spelled));
-    counted.max_by_key(|(count, _)| *count).filter(|(count, _)| *count > 0).map(|(_, spelled)| spelled)
+/// The most frequent of the usual delimiters, if it occurs at least so many times.
+fn delimiter_in(text: &[u8], least: usize) -> Option<&'static str> {
+    let counted =
+        USUAL_DELIMITERS.iter().rev().map(|(mark, spelled)| (memchr::memchr_iter(*mark, text).count(), *spelled));
+    counted.max_by_key(|(count, _)| *count).filter(|(count, _)| *count >= least).map(|(_, spelled)| spelled)
 }
 
 fn cause(value: &[u8], column: &str, ty: &HiveType) -> String {
+    const NULL_WORDS: [&str; 10] = ["null", "\\n", "na", "n/a", "#n/a", "none", "nil", "nan", "-", "?"];
+    const HEADER: &str = "If the file has a header row, set the table property skip.header.line.count.";
     let Some(text) = str::from_utf8(value).ok().filter(|text| !text.contains('\0')) else {
         return OTHER_ENCODING.into();
     };
-    let trimmed = text.trim();
-    let has_digits = text.contains(|letter: char| letter.is_numeric());
-    let is_time = matches!(ty, HiveType::Date | HiveType::Timestamp | HiveType::TimestampLocalTz);
-    let is_number = trimmed.chars().all(|letter| letter.is_ascii_digit() || "+-.eE".contains(letter));
-    let is_styled_number = !text.contains(|letter: char| letter.is_alphabetic() || "\x01\t|;".contains(letter))
-        && text.matches(',').count() < 3;
-    if ["null", "\\n", "na", "n/a", "#n/a", "none", "nil", "nan", "-", "?"].contains(&trimmed.to_lowercase().as_str()) {
+    let is_word = !text.contains(char::is_numeric) && text.contains(char::is_alphabetic);
+    let has_lone_comma = text.matches(',').count() < 3 && !text.contains(['\x01', '\t', '|', ';']);
+    let is_styled = has_lone_comma && (text.contains(", ") || ty.is_numeric() && !text.contains(char::is_alphabetic));
+    if NULL_WORDS.contains(&text.trim().to_lowercase().as_str()) {
         format!("If that stands for NULL, declare NULL DEFINED AS {}.", quoted(value))
-    } else if !has_digits && (*ty != HiveType::Boolean || trimmed.eq_ignore_ascii_case(column))
-        || trimmed.eq_ignore_ascii_case(column)
-    {
-        "If the file has a header row, set the table property skip.header.line.count.".into()
-    } else if text.starts_with('"') {
-        "The fields seem to be quoted: read the file with OpenCSVSerde.".into()
-    } else if ty.is_numeric() && is_number {
-        let fault = if text == trimmed {
-            "The number is too large for the type, or is not spelled as one of it."
-        } else {
-            "It has spaces around it."
-        };
-        fault.into()
-    } else if ty.is_numeric() && is_styled_number {
-        "Numbers are read with a decimal point, and no thousands separator or symbol. If these are several fields, the file has another delimiter.".into()
-    } else if let Some(delimiter) = delimiter_in(text).filter(|_| !is_time || !text.contains(", ")) {
+    } else if text.trim().eq_ignore_ascii_case(column) {
+        HEADER.into()
+    } else if let Some(delimiter) = delimiter_in(value, 1).filter(|_| !is_styled) {
         format!("The file seems to have another delimiter, {delimiter}.")
-    } else if *ty == HiveType::Date {
-        "It seems to have another date spelling than yyyy-MM-dd: declare a TIMESTAMP with timestamp.formats, or a STRING.".into()
-    } else if is_time {
-        "It seems to have another date spelling than yyyy-MM-dd HH:mm:ss: set the SerDe property timestamp.formats."
-            .into()
-    } else if *ty == HiveType::Boolean {
-        "Only true and false are read, and 1, 0, t and f with hive.lazysimple.extended_boolean_literal.".into()
+    } else if text.starts_with('"') || text.ends_with('"') {
+        "The fields seem to be quoted: read the file with OpenCSVSerde.".into()
+    } else if text != text.trim() && (ty.is_integer() || *ty == HiveType::Boolean) {
+        "Spaces around it are not allowed: declare a STRING, and cast it.".into()
+    } else if is_word && *ty != HiveType::Boolean {
+        format!("{HEADER} Otherwise check the order of the columns.")
     } else {
-        "Check the column's type and the order of the columns.".into()
+        expected_spelling(text, ty).into()
+    }
+}
+
+fn expected_spelling(text: &str, ty: &HiveType) -> &'static str {
+    match ty {
+        HiveType::Boolean => {
+            "Only true and false are read, and 1, 0, t and f with hive.lazysimple.extended_boolean_literal."
+        }
+        HiveType::Date => {
+            "It seems to have another date spelling than yyyy-MM-dd: declare a TIMESTAMP with timestamp.formats, or a STRING."
+        }
+        HiveType::Timestamp | HiveType::TimestampLocalTz => {
+            "It seems to have another date spelling than yyyy-MM-dd HH:mm:ss: set the SerDe property timestamp.formats."
+        }
+        _ if ty.is_integer() && text.parse::<f64>().is_ok() && text.contains(['e', 'E']) => {
+            "An integer is read without an exponent: declare a DOUBLE or a DECIMAL."
+        }
+        _ if ty.is_numeric() && text.trim().parse::<f64>().is_ok() => "The number is outside what the type holds.",
+        _ if ty.is_numeric() => {
+            "Numbers are read with a decimal point, and no thousands separator or symbol. If these are several fields, \
+             the file has another delimiter."
+        }
+        _ => "Check the column's type and the order of the columns.",
     }
 }

@@ -58,13 +58,13 @@ impl Decoder for CsvDecoder {
             return Ok(Vec::new());
         }
         let (mut fields, mut rows) = (Fields::default(), Vec::with_capacity(records.len()));
-        let (mut unclosed, mut uncut) = (Vec::new(), Vec::new());
+        let (mut unclosed, mut short) = (Vec::new(), Vec::new());
         for &record in records {
             let first = fields.len();
             if !self.dialect.split(record, &mut fields) {
                 unclosed.push(record);
-            } else if fields.len() == first + 1 && self.stored_columns > 1 {
-                uncut.push(record);
+            } else if (fields.len() - first).max(1) < self.stored_columns {
+                short.push((record, fields.len() - first));
             }
             rows.push(first..fields.len());
         }
@@ -73,7 +73,7 @@ impl Decoder for CsvDecoder {
             "had a quote that is never closed, so the fields from there on read as NULL",
             "Check quoteChar and escapeChar.",
         );
-        self.misfits.report_uncut(&uncut, "the SerDe property separatorChar =");
+        self.misfits.report_short(&short, self.stored_columns, "the SerDe property separatorChar =");
         let arrays = self.columns.iter().map(|(index, column)| {
             let cells: Vec<Cell> =
                 rows.iter().map(|row| row.clone().nth(*index).map(|field| fields.get(field))).collect();

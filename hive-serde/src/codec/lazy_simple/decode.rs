@@ -35,22 +35,22 @@ impl RowDecoder {
         let mut ends = vec![0; wanted + 1];
         let marks = wanted - usize::from(syntax.last_column_takes_rest && wanted == self.stored_columns);
         let mut cells: Vec<Vec<Cell>> = self.columns.iter().map(|_| Vec::with_capacity(records.len())).collect();
-        let mut uncut = Vec::new();
+        let mut short = Vec::new();
         for &record in records {
             let found = match (&syntax.delimiter[..], syntax.escape) {
                 (&[mark], None) => find_marks(record, mark, &mut ends[..marks]),
                 _ => find_delimiters(syntax, record, &mut ends[..marks]),
             };
             ends[found] = record.len();
-            if found == 0 && marks > 0 && self.stored_columns > 1 {
-                uncut.push(record);
+            if found < marks.min(self.stored_columns - 1) {
+                short.push((record, found + 1));
             }
             for (&(index, _), cells) in self.columns.iter().zip(&mut cells) {
                 let start = if index == 0 { 0 } else { ends[index - 1] + syntax.delimiter.len() };
                 cells.push(if index <= found { syntax.cell(&record[start..ends[index]]) } else { None });
             }
         }
-        self.values.misfits.report_uncut(&uncut, "FIELDS TERMINATED BY");
+        self.values.misfits.report_short(&short, self.stored_columns, "FIELDS TERMINATED BY");
         cells
     }
 }

@@ -38,12 +38,15 @@ fn byte_order_marks_and_line_endings_change_nothing() {
 #[test]
 fn a_field_that_does_not_fit_is_named_with_its_likely_cause() {
     let spec = spec("textfile", None, "id:int,day:date,note:string", &COMMAS);
-    let cases: [(&[u8], &str); 7] = [
+    let cases: [(&[u8], &str); _] = [
         (b"x,,\n1,,\ny,,\n", "Column id: 2 values did not fit int and read as NULL. The first is 'x' in /data/f."),
         (b"id,day,note\n", "skip.header.line.count"),
         (b"1\t2024-01-02\tx\n", "try FIELDS TERMINATED BY '\\t'"),
         (b"1,02/01/2024,x\n", "another date spelling"),
         (b"1,2024-01-02,caf\xe9\n", "serialization.encoding"),
+        (b"1;2024-01-02;7,5\n", "try FIELDS TERMINATED BY ';'"),
+        (b"1,,\n\n", "1 row held nothing"),
+        (b"3000000000,,\n", "outside what the type holds"),
         (b"NULL,,\n", "NULL DEFINED AS 'NULL'"),
         (b"\"1\",,\n", "OpenCSVSerde"),
     ];
@@ -51,7 +54,7 @@ fn a_field_that_does_not_fit_is_named_with_its_likely_cause() {
         let (_, notices) = rows_and_notices(&spec, bytes);
         assert!(notices.contains(expected), "{notices}");
     }
-    assert_eq!(rows_and_notices(&spec, ",\\N,\n7\n\n").1, "");
+    assert_eq!(rows_and_notices(&spec, ",\\N,\n7\n").1, "");
 }
 
 #[test]
