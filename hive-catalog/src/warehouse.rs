@@ -47,6 +47,9 @@ impl Warehouse {
             ..Database::default()
         });
         let path = state.join("metastore.db").local_path()?;
+        if !path.exists() {
+            state.ancestors().skip(1).take(2).try_for_each(|folder| files.sync(&folder))?;
+        }
         let metastore = Arc::new(SqliteMetastore::open(path, root, durability, &[default_database])?);
         let warehouse = Self { root: root.clone(), files, metastore, readers: readers.into(), writers: writers.into() };
         // Reading needs none of it. A writer tries again, and reports what fails.

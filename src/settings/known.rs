@@ -42,6 +42,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("hive.exec.stagingdir", ".hive-staging"),
     ("hive.execution.engine", "tez"),
     ("hive.fetch.task.conversion", "more"),
+    ("hive.fileformat.check", "true"),
     ("hive.groupby.orderby.position.alias", "false"),
     ("hive.groupby.position.alias", "false"),
     ("hive.groupby.skewindata", "false"),

@@ -2,15 +2,20 @@
 
 mod analyze;
 mod change;
+pub(crate) mod compact;
 mod concatenate;
 mod ddl;
 mod describe;
 mod explain;
 mod insert;
+mod load;
+mod msck;
 mod partitions;
 mod quoting;
 mod report;
 mod show;
+mod transactions;
+mod transfer;
 pub(crate) mod write;
 
 use hive_dialect::ast::{Ident, Query, Statement};
@@ -28,6 +33,11 @@ pub(crate) async fn run(cx: &StatementContext, statement: &Statement) -> Result<
         Statement::Ddl(statement) => ddl::run(cx, statement),
         Statement::Show(statement) => show::run(cx, statement),
         Statement::Describe(statement) => describe::run(cx, statement),
+        Statement::Load(statement) => load::run(cx, statement).await,
+        Statement::Msck(statement) => msck::run(cx, statement),
+        Statement::Export(statement) => transfer::export(cx, statement).await,
+        Statement::Import(statement) => transfer::import(cx, statement),
+        Statement::Transaction(statement) => transactions::run(cx, statement).await,
         _ => match writes_of(cx, statement)? {
             Some(writes) => writes.run(cx).await,
             None => Err(Error::unsupported("this statement")),

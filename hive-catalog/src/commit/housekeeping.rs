@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fs::File;
 
-use super::sync_all;
+use super::{Workspace, sync_all};
 use crate::metastore::{Change, CommitId, Step};
 use crate::model::now;
 use crate::{Error, Location, Result, Warehouse};
@@ -33,7 +33,7 @@ impl Warehouse {
             // There are none if the commit has ended meanwhile.
             let steps = self.metastore.steps(commit)?;
             if !steps.is_empty()
-                && let Err(error) = self.undo(commit, &steps)
+                && let Err(error) = self.undo(commit, &owner, &steps)
                 && steps.iter().flat_map(Step::locations).any(matters)
             {
                 return Err(Error::invalid(format!("an interrupted write could not be undone: {error}")));
@@ -43,7 +43,7 @@ impl Warehouse {
     }
 
     /// Takes back those of the steps that were done. It can itself be interrupted and run again.
-    pub(super) fn undo(&self, commit: CommitId, steps: &[Step]) -> Result<()> {
+    pub(super) fn undo(&self, commit: CommitId, owner: &str, steps: &[Step]) -> Result<()> {
         let files = &self.files;
         let renames = steps.iter().filter_map(|step| match step {
             Step::Rename { from, to } => Some((from, to)),
@@ -53,13 +53,18 @@ impl Warehouse {
         for step in steps.iter().rev() {
             match step {
                 Step::MakeDirectory(directory) => files.remove_if_empty(directory)?,
-                Step::Rename { from, to } => {
+                Step::Rename { from, to } if Workspace::is_staging(owner, from) => {
                     // If the old file of that name has not reached the trash, it is still the one at `to`.
                     let was_vacated = departures.get(to).map_or(Ok(true), |trash| files.exists(trash))?;
                     if was_vacated && files.exists(to)? && !files.exists(from)? {
                         files.rename_making_parents(to, from)?;
                     }
                 }
+                // Fails if another program has since put something there, rather than leave data to expire.
+                Step::Rename { from, to } if files.exists(to)? => {
+                    files.remove_if_empty(from).and_then(|()| files.rename_making_parents(to, from))?;
+                }
+                Step::Rename { .. } => {}
             }
         }
         sync_all(files.as_ref(), steps.iter().flat_map(Step::locations).filter_map(Location::parent).collect())?;
@@ -75,7 +80,7 @@ impl Warehouse {
         Ok(())
     }
 
-    fn close_dead_transactions(&self) -> Result<()> {
+    pub(crate) fn close_dead_transactions(&self) -> Result<()> {
         for transaction in self.metastore.transactions()? {
             if !self.writers.is_alive(&transaction.owner)? {
                 self.metastore.close_transaction(transaction.id)?;

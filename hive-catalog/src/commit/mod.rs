@@ -194,7 +194,7 @@ impl<'a> Commit<'a> {
         let is_settled = !matches!(outcome, Err(Error::Metastore(_))) || metastore.apply(&[]).is_ok();
         if outcome.is_err() && is_settled {
             // If this fails too, the next process undoes the rest.
-            let _ = self.warehouse.undo(commit, &self.intent.steps);
+            let _ = self.warehouse.undo(commit, self.workspace.lease.owner(), &self.intent.steps);
         }
         outcome
     }

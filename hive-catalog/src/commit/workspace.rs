@@ -59,7 +59,12 @@ impl Workspace {
     }
 
     pub fn contains(&self, location: &Location) -> bool {
-        self.home.contains(location) || self.outposts.lock().iter().any(|outpost| outpost.contains(location))
+        Self::is_staging(self.lease.owner(), location)
+    }
+
+    /// The name of every staging area ends with that of its owner, which is unique.
+    pub fn is_staging(owner: &str, location: &Location) -> bool {
+        location.path().split('/').any(|name| name.ends_with(owner))
     }
 }
 

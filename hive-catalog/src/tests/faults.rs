@@ -156,6 +156,22 @@ fn a_metastore_that_fails_at_either_of_its_writes() {
 }
 
 #[test]
+fn data_that_cannot_be_put_back_is_not_purged() {
+    let lab = furnished();
+    let directory = lab.top.join("warehouse/t").local_path().unwrap();
+    let watched = directory.clone();
+    *lab.files.hook.write() = Some(Box::new(move || watched.exists()));
+    lab.begin().drop_table(&lab.begin().named("t").unwrap(), true).unwrap_err();
+    *lab.files.hook.write() = None;
+    lab.put("warehouse/t/intruder", "");
+    assert!(lab.begin().insert("t", &["c1"]).unwrap_err().to_string().contains("could not be undone"));
+    lab.begin().insert("p", &["c1"]).unwrap();
+    std::fs::remove_file(directory.join("intruder")).unwrap();
+    lab.begin().insert("t", &["c1"]).unwrap();
+    assert_eq!(lab.rows("t"), ["a1", "b1", "c1"]);
+}
+
+#[test]
 fn a_writer_undoes_a_dead_one_before_it_writes() {
     let lab = furnished();
     let (survivor, old_file) = (lab.reopen(), lab.top.join("warehouse/t/000000_0"));

@@ -58,7 +58,7 @@ impl Transaction {
 
     /// The running statements that write to transactional tables.
     pub fn transactions(&self) -> Result<Vec<TransactionRecord>> {
-        self.warehouse().keep_house()?;
+        self.warehouse().close_dead_transactions()?;
         self.warehouse().metastore.transactions()
     }
 

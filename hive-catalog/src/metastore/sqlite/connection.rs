@@ -63,5 +63,6 @@ pub(super) fn create(path: &Path, root: &Location, contents: &[Change]) -> Resul
     let synced = file.sync_all();
     // Closing any handle of a file drops the process's SQLite locks on it, so this must precede the first use.
     drop(file);
-    synced.and_then(|()| fs::rename(&draft, path)).and_then(|()| folder.sync_all()).map_err(Error::io("create", &name))
+    synced.and_then(|()| fs::rename(&draft, path)).map_err(Error::io("create", &name))?;
+    folder.sync_all().map_err(Error::io("create", &name))
 }

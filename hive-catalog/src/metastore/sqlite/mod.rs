@@ -118,7 +118,9 @@ impl Metastore for SqliteMetastore {
     }
 
     fn begin_commit(&self, owner: &str, intent: &Intent) -> Result<CommitId> {
-        self.write(Durability::Synced, |db| db.begin_commit(owner, intent))
+        // If a power cut loses an intent that moves nothing, at worst an empty directory stays.
+        let durability = if intent.moves.is_empty() { Durability::Deferred } else { Durability::Synced };
+        self.write(durability, |db| db.begin_commit(owner, intent))
     }
 
     fn unfinished_commits(&self) -> Result<Vec<(CommitId, String)>> {
