@@ -4,6 +4,7 @@
 //! statements without one, and gives their results with Hive's types and text.
 
 mod access;
+mod async_method;
 mod commands;
 mod error;
 mod optimizer;

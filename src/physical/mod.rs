@@ -9,7 +9,6 @@ mod transform;
 use std::any::Any;
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use datafusion::catalog::Session;
 use datafusion::common::Result;
 use datafusion::common::tree_node::TreeNodeRecursion;
@@ -18,6 +17,7 @@ use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext
 use datafusion::logical_expr::{LogicalPlan, UserDefinedLogicalNode};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, ExtensionPlanner, PhysicalPlanner};
+use futures::future::BoxFuture;
 use hive_dialect::nodes::{Generate, SharedScan, Shuffle, Transform};
 
 pub(crate) use results::result_stream;
@@ -27,6 +27,7 @@ pub(crate) use spool::Spool;
 use transform::TransformExec;
 
 use crate::Settings;
+use crate::async_method::async_method;
 
 /// Plans our own nodes, and leaves a plan that has none to the host's planner.
 #[derive(Debug, Clone)]
@@ -40,23 +41,20 @@ impl HivePlanner {
     pub fn new(host: Arc<dyn QueryPlanner + Send + Sync>, scripts: ScriptHost, settings: Settings) -> Self {
         Self { host, scripts: Arc::new(scripts), settings }
     }
-}
 
-#[async_trait]
-impl QueryPlanner for HivePlanner {
-    async fn create_physical_plan(&self, plan: &LogicalPlan, session: &dyn Session) -> Result<Arc<dyn ExecutionPlan>> {
+    fn plan<'a>(
+        &'a self,
+        plan: &'a LogicalPlan,
+        session: &'a dyn Session,
+    ) -> BoxFuture<'a, Result<Arc<dyn ExecutionPlan>>> {
         if !needs_our_planner(plan) {
-            return self.host.create_physical_plan(plan, session).await;
+            return self.host.create_physical_plan(plan, session);
         }
-        DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(self.clone())])
-            .create_physical_plan(plan, session)
-            .await
+        let planner = DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(self.clone())]);
+        Box::pin(async move { planner.create_physical_plan(plan, session).await })
     }
-}
 
-#[async_trait]
-impl ExtensionPlanner for HivePlanner {
-    async fn plan_extension(
+    fn plan_node(
         &self,
         _: &dyn PhysicalPlanner,
         node: &dyn UserDefinedLogicalNode,
@@ -64,8 +62,17 @@ impl ExtensionPlanner for HivePlanner {
         inputs: &[Arc<dyn ExecutionPlan>],
         session: &dyn Session,
         planning: &PhysicalPlanningContext,
+    ) -> BoxFuture<'static, Result<Option<Arc<dyn ExecutionPlan>>>> {
+        Box::pin(std::future::ready(self.physical_node(node.as_any(), inputs, session, planning)))
+    }
+
+    fn physical_node(
+        &self,
+        node: &dyn Any,
+        inputs: &[Arc<dyn ExecutionPlan>],
+        session: &dyn Session,
+        planning: &PhysicalPlanningContext,
     ) -> Result<Option<Arc<dyn ExecutionPlan>>> {
-        let node = node.as_any();
         Ok(if let (Some(shuffle), [input]) = (node.downcast_ref::<Shuffle>(), inputs) {
             Some(Arc::new(ShuffleExec::plan(shuffle, input.clone(), &self.settings, session, planning)?))
         } else if let (Some(transform), [input]) = (node.downcast_ref::<Transform>(), inputs) {
@@ -77,6 +84,27 @@ impl ExtensionPlanner for HivePlanner {
         } else {
             None
         })
+    }
+}
+
+impl QueryPlanner for HivePlanner {
+    async_method! {
+        fn create_physical_plan<'a, 'b, 'c>(&'a self, plan: &'b LogicalPlan, session: &'c dyn Session)
+            -> Result<Arc<dyn ExecutionPlan>> = plan
+    }
+}
+
+impl ExtensionPlanner for HivePlanner {
+    async_method! {
+        fn plan_extension<'a, 'b, 'c, 'd, 'e, 'f, 'g, 'h>(
+            &'a self,
+            planner: &'b dyn PhysicalPlanner,
+            node: &'c dyn UserDefinedLogicalNode,
+            logical_inputs: &'d [&'e LogicalPlan],
+            inputs: &'f [Arc<dyn ExecutionPlan>],
+            session: &'g dyn Session,
+            planning: &'h PhysicalPlanningContext,
+        ) -> Result<Option<Arc<dyn ExecutionPlan>>> = plan_node
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use datafusion::catalog::{CatalogProvider, SchemaProvider, TableProvider};
 use datafusion::common::Result;
+use futures::future::BoxFuture;
 use hive_catalog::{TableName, Transaction};
 
 use super::table;
+use crate::async_method::async_method;
 use crate::session::Shared;
 
 #[derive(Debug)]
@@ -44,7 +45,13 @@ struct HiveDatabase {
     name: String,
 }
 
-#[async_trait]
+impl HiveDatabase {
+    fn load(&self, name: &str) -> BoxFuture<'static, Result<Option<Arc<dyn TableProvider>>>> {
+        let loading = table::load(self.shared.clone(), TableName::new(&self.name, name));
+        Box::pin(async move { Ok(loading.await?) })
+    }
+}
+
 impl SchemaProvider for HiveDatabase {
     fn table_names(&self) -> Vec<String> {
         look_up(&self.shared, |snapshot| snapshot.table_names(&self.name))
@@ -54,7 +61,7 @@ impl SchemaProvider for HiveDatabase {
         look_up(&self.shared, |snapshot| snapshot.find_table(&TableName::new(&self.name, name))).is_some()
     }
 
-    async fn table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
-        Ok(table::load(self.shared.clone(), TableName::new(&self.name, name)).await?)
+    async_method! {
+        fn table<'a, 'b>(&'a self, name: &'b str) -> Result<Option<Arc<dyn TableProvider>>> = load
     }
 }

@@ -7,7 +7,6 @@ mod table;
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use datafusion::catalog::{CatalogProviderList, MemoryCatalogProviderList};
 use datafusion::execution::SessionStateBuilder;
 use datafusion::prelude::{DataFrame, SessionContext};
@@ -37,7 +36,6 @@ pub const CATALOG_NAME: &str = "hive";
 /// # Ok(())
 /// # }
 /// ```
-#[async_trait]
 pub trait HiveContextExt {
     /// Opens the warehouse and registers it as the catalog [`CATALOG_NAME`]. The context's own SQL is unchanged.
     fn register_hive(&self, options: HiveOptions) -> Result<HiveSession>;
@@ -47,10 +45,9 @@ pub trait HiveContextExt {
 
     /// Runs HiveQL statements, and returns the last one's rows. A query is lazy, and reads the tables as they were
     /// at this call; every other statement has taken effect on return.
-    async fn hql(&self, script: &str) -> Result<DataFrame>;
+    fn hql(&self, script: &str) -> impl Future<Output = Result<DataFrame>> + Send;
 }
 
-#[async_trait]
 impl HiveContextExt for SessionContext {
     fn register_hive(&self, options: HiveOptions) -> Result<HiveSession> {
         let shared = Shared::open(options)?;

@@ -8,7 +8,6 @@ use std::fmt;
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
-use async_trait::async_trait;
 use datafusion::catalog::streaming::StreamingTable;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::Result;
@@ -19,11 +18,13 @@ use datafusion::logical_expr::dml::InsertOp;
 use datafusion::logical_expr::{Expr, LogicalPlan, TableProviderFilterPushDown, TableType};
 use datafusion::physical_plan::streaming::PartitionStream;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, EmptyRecordBatchStream, ExecutionPlan};
+use futures::future::BoxFuture;
 use hive_catalog::{TableName, Transaction};
 use hive_dialect::ast::Statement;
 use parking_lot::Mutex;
 
 use super::export::exported;
+use crate::async_method::async_method;
 use crate::session::{Shared, StatementContext, worker};
 use crate::{Error, HiveSession, statements};
 
@@ -67,7 +68,6 @@ impl Target {
     }
 }
 
-#[async_trait]
 impl TableProvider for HiveTable {
     fn schema(&self) -> SchemaRef {
         self.rows.schema()
@@ -85,29 +85,46 @@ impl TableProvider for HiveTable {
         self.rows.supports_filters_pushdown(filters)
     }
 
-    async fn scan(
-        &self,
-        state: &dyn Session,
-        projection: Option<&Vec<usize>>,
-        filters: &[Expr],
-        limit: Option<usize>,
-    ) -> Result<Arc<dyn ExecutionPlan>> {
-        self.rows.scan(self.view_state.as_ref().map_or(state, |own| own), projection, filters, limit).await
+    async_method! {
+        fn scan<'a, 'b, 'c, 'd>(
+            &'a self,
+            state: &'b dyn Session,
+            projection: Option<&'c Vec<usize>>,
+            filters: &'d [Expr],
+            limit: Option<usize>,
+        ) -> Result<Arc<dyn ExecutionPlan>> = plan_scan
     }
 
-    async fn insert_into(
+    async_method! {
+        fn insert_into<'a, 'b>(&'a self, state: &'b dyn Session, input: Arc<dyn ExecutionPlan>, operation: InsertOp)
+            -> Result<Arc<dyn ExecutionPlan>> = plan_insert
+    }
+}
+
+impl HiveTable {
+    fn plan_scan<'a>(
+        &'a self,
+        state: &'a dyn Session,
+        projection: Option<&'a Vec<usize>>,
+        filters: &'a [Expr],
+        limit: Option<usize>,
+    ) -> BoxFuture<'a, Result<Arc<dyn ExecutionPlan>>> {
+        self.rows.scan(self.view_state.as_ref().map_or(state, |own| own), projection, filters, limit)
+    }
+
+    fn plan_insert(
         &self,
         _: &dyn Session,
         input: Arc<dyn ExecutionPlan>,
         operation: InsertOp,
-    ) -> Result<Arc<dyn ExecutionPlan>> {
+    ) -> BoxFuture<'static, Result<Arc<dyn ExecutionPlan>>> {
         let verb = match operation {
-            InsertOp::Append => "INSERT INTO",
-            InsertOp::Overwrite => "INSERT OVERWRITE",
-            InsertOp::Replace => return Err(Error::unsupported("REPLACE INTO on a Hive table").into()),
+            InsertOp::Append => Ok("INSERT INTO"),
+            InsertOp::Overwrite => Ok("INSERT OVERWRITE"),
+            InsertOp::Replace => Err(Error::unsupported("REPLACE INTO on a Hive table").into()),
         };
-        let sink = HiveSink { target: self.target.clone(), verb, schema: self.schema() };
-        Ok(Arc::new(DataSinkExec::new(input, Arc::new(sink), None)))
+        let sink = verb.map(|verb| Arc::new(HiveSink { target: self.target.clone(), verb, schema: self.schema() }));
+        Box::pin(std::future::ready(sink.map(|sink| Arc::new(DataSinkExec::new(input, sink, None)) as _)))
     }
 }
 
@@ -124,27 +141,32 @@ impl DisplayAs for HiveSink {
     }
 }
 
-#[async_trait]
 impl DataSink for HiveSink {
     fn schema(&self) -> &SchemaRef {
         &self.schema
     }
 
-    async fn write_all(&self, rows: SendableRecordBatchStream, task: &Arc<TaskContext>) -> Result<u64> {
+    async_method! {
+        fn write_all<'a, 'b>(&'a self, rows: SendableRecordBatchStream, task: &'b Arc<TaskContext>) -> Result<u64> = insert
+    }
+}
+
+impl HiveSink {
+    fn insert(&self, rows: SendableRecordBatchStream, task: &Arc<TaskContext>) -> BoxFuture<'static, Result<u64>> {
         // No Hive database can have a name with a space, so no Hive table hides the caller's rows.
         let source = TableName::new("the caller", "rows");
         let text =
             format!("{} TABLE {} SELECT * FROM `{}`.`{}`", self.verb, self.target.name, source.database, source.name);
         let input = Arc::new(Input { schema: self.schema.clone(), rows: Mutex::new(Some(rows)) });
-        let table = Arc::new(StreamingTable::try_new(self.schema.clone(), vec![input])?);
-        let host = SessionStateBuilder::new().with_runtime_env(task.runtime_env());
-        let cx = self.target.context(&text, host)?.with_table(source, table);
+        let (target, host) = (self.target.clone(), SessionStateBuilder::new().with_runtime_env(task.runtime_env()));
         let insert = worker::run(move |_| async move {
+            let table = StreamingTable::try_new(input.schema.clone(), vec![input])?;
+            let cx = target.context(&text, host)?.with_table(source, Arc::new(table));
             let statement: Statement = hive_dialect::parse_statement(&text)?;
             let written = statements::run(&cx, &statement).await.inspect_err(|_| cx.warehouse.rollback())?;
             Ok(written.rows_written.unwrap_or_default())
         });
-        Ok(insert.await?)
+        Box::pin(async move { Ok(insert.await?) })
     }
 }
 

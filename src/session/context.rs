@@ -15,7 +15,7 @@ use hive_serde::{Notices, Properties};
 
 use super::engine;
 use super::names::{HostTables, Names};
-use crate::physical::{HivePlanner, ScriptHost};
+use crate::physical::{HivePlanner, ScriptHost, has_shuffle};
 use crate::{Error, ErrorKind, HiveSession, Result, Settings};
 
 pub(crate) struct StatementContext {
@@ -138,6 +138,6 @@ impl StatementContext {
         };
         let planner =
             HivePlanner::new(self.session.host.state().query_planner().clone(), scripts, self.settings.clone());
-        engine::statement_state(&self.session.host, &self.settings, planner, plans)
+        engine::statement_state(&self.session.host, &self.settings, planner, plans.into_iter().any(has_shuffle))
     }
 }

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SessionState, SessionStateBuilder};
-use datafusion::logical_expr::LogicalPlan;
 use datafusion::prelude::SessionContext;
 
-use crate::physical::{HivePlanner, has_shuffle};
+use crate::physical::HivePlanner;
 use crate::{Result, Settings, optimizer};
 
 /// A host with none of DataFusion's own functions or tables, so that HiveQL sees only Hive's.
@@ -18,14 +17,14 @@ pub(super) fn bare_context(settings: &Settings) -> Result<SessionContext> {
 }
 
 /// A copy of the host's state with our rules in it. The host's own SQL is left as it was.
-pub(super) fn statement_state<'a>(
+pub(super) fn statement_state(
     host: &SessionContext,
     settings: &Settings,
     planner: HivePlanner,
-    plans: impl IntoIterator<Item = &'a LogicalPlan>,
+    shuffles: bool,
 ) -> Result<SessionState> {
     let mut state = host.state();
-    if plans.into_iter().any(has_shuffle) {
+    if shuffles {
         // Dealing batches out again would part the rows that DISTRIBUTE BY has brought together.
         state.config_mut().options_mut().optimizer.enable_round_robin_repartition = false;
     }
