@@ -10,7 +10,7 @@ use datafusion::logical_expr::{Case, Expr};
 use hive_serde::{HiveType, Result};
 use itertools::Itertools;
 
-use crate::bind::Call;
+use crate::bind::{Call, is_small};
 use crate::cast::convert;
 use crate::common_type::{for_branches, for_comparison, of_all};
 use crate::{Function, TypedExpr};
@@ -117,7 +117,8 @@ fn coalesce(call: Call) -> Result<TypedExpr> {
     }
     // CASE skips the later choices, but has to evaluate the earlier ones twice.
     let is_free = |choice: &TypedExpr| choice.as_constant().is_some() || matches!(choice.expr, Expr::Column(_));
-    if choices[1..].iter().all(is_free) || choices.iter().any(|choice| choice.expr.is_volatile()) {
+    let can_repeat = |choice: &TypedExpr| is_small([&choice.expr]) && !choice.expr.is_volatile();
+    if choices[1..].iter().all(is_free) || !choices[..choices.len() - 1].iter().all(can_repeat) {
         return call.with_args(&[]).kernel(choices, ty, |inputs| {
             let fill = |so_far: ArrayRef, next| match so_far.null_count() {
                 0 => Ok(so_far),

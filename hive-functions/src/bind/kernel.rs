@@ -1,7 +1,7 @@
 //! A closure over arrays, as a DataFusion function.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, Datum, RecordBatch, RecordBatchOptions, UInt32Array};
@@ -15,6 +15,7 @@ use datafusion::logical_expr::{
     ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, TypeSignature, Volatility,
 };
 use datafusion::physical_expr::create_physical_expr;
+use foldhash::quality::FixedState;
 use hive_serde::{HiveType, Result};
 use itertools::Itertools;
 
@@ -127,12 +128,15 @@ pub(crate) struct Kernel {
     identity: Identity,
     signature: Signature,
     body: Body,
+    /// Stands for large inputs in the call's name. DataFusion spells that name out at every level of an expression
+    /// whenever it wants a type, which for a sum of 300 columns would take minutes.
+    fingerprint: Option<u64>,
 }
 
 impl Kernel {
     pub fn new(identity: Identity, volatile: bool, body: Body) -> Self {
         let volatility = if volatile { Volatility::Volatile } else { Volatility::Immutable };
-        Self { identity, signature: Signature::new(TypeSignature::UserDefined, volatility), body }
+        Self { identity, signature: Signature::new(TypeSignature::UserDefined, volatility), body, fingerprint: None }
     }
 
     /// The call, or its value if the inputs are constants. A call that fails is left for the rows that reach it.
@@ -147,7 +151,9 @@ impl Kernel {
         if inputs.is_empty() {
             self.signature.type_signature = TypeSignature::Nullary;
         }
-        ScalarUDF::from(self).call(inputs.into_iter().map(|input| input.expr).collect())
+        let args = inputs.into_iter().map(|input| input.expr).collect_vec();
+        self.fingerprint = (!is_small(&args)).then(|| FixedState::default().hash_one(&args));
+        ScalarUDF::from(self).call(args)
     }
 
     fn run(&self, args: Vec<ColumnarValue>, rows: usize) -> DataFusionResult<ColumnarValue> {
@@ -167,6 +173,13 @@ impl Kernel {
 impl ScalarUDFImpl for Kernel {
     fn name(&self) -> &str {
         &self.identity.name
+    }
+
+    fn schema_name(&self, args: &[Expr]) -> DataFusionResult<String> {
+        Ok(match self.fingerprint {
+            Some(fingerprint) => format!("{}({fingerprint:x})", self.name()),
+            None => format!("{}({})", self.name(), args.iter().map(Expr::schema_name).format(",")),
+        })
     }
 
     fn signature(&self) -> &Signature {
@@ -204,6 +217,17 @@ impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.identity.name)
     }
+}
+
+/// Whether expressions have few enough parts to be repeated or spelled out.
+pub(crate) fn is_small<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> bool {
+    const MOST_PARTS: usize = 16;
+    let mut parts = 0;
+    let mut is_too_many = |_: &Expr| {
+        parts += 1;
+        Ok(parts > MOST_PARTS)
+    };
+    exprs.into_iter().all(|expr| matches!(expr.exists(&mut is_too_many), Ok(false)))
 }
 
 /// One of DataFusion's own expressions, or its value if its operands are constants.

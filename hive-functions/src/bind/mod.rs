@@ -25,7 +25,7 @@ use datafusion::logical_expr::{Expr, SortExpr, WindowFrame, WindowFunctionDefini
 use hive_serde::{Error, Result};
 
 pub(crate) use call::Call;
-pub(crate) use kernel::{Identity, Input, Inputs, folded};
+pub(crate) use kernel::{Identity, Input, Inputs, folded, is_small};
 pub(crate) use output::{Output, Value};
 pub(crate) use param::*;
 pub(crate) use zip::zip_numbers;

@@ -70,9 +70,9 @@ fn apply(value: TypedExpr, to: &HiveType, rules: Rules, step: &str, context: &Ar
     if is_widening(&from, to) {
         return Ok(TypedExpr::new(datafusion::logical_expr::cast(value.expr, to.arrow()), to.clone()));
     }
-    let (source, target) = ([TypedExpr::new(Default::default(), from.clone())], to.clone());
+    let (source, target) = ([value], to.clone());
     let call = Call::new(&CAST, &source, context).step(format_args!("{step}_{to}"));
-    call.kernel(vec![value], to.clone(), move |inputs| convert_array(&inputs.array(0)?, &from, &target, &rules))
+    call.kernel(source.to_vec(), to.clone(), move |inputs| convert_array(&inputs.array(0)?, &from, &target, &rules))
 }
 
 fn holds_same_text(from: &HiveType, to: &HiveType) -> bool {
