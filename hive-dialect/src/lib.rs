@@ -10,5 +10,6 @@ pub mod resolver;
 mod split;
 
 pub use error::{Error, Result, nearest};
+pub use lexer::backtick_names;
 pub use parser::{is_reserved, parse_expression, parse_query, parse_statement};
 pub use split::{Piece, split_script, strip_comments};

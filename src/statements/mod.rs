@@ -10,6 +10,7 @@ mod explain;
 mod insert;
 mod load;
 mod msck;
+mod json;
 mod partitions;
 mod quoting;
 mod report;

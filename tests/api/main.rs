@@ -2,6 +2,7 @@
 
 mod access;
 mod functions;
+mod ddl;
 mod lake;
 mod plugin;
 mod random_queries;

@@ -95,7 +95,7 @@ pub enum ExprKind {
         arms: Vec<CaseArm>,
         otherwise: Option<Box<Expr>>,
     },
-    /// `CAST(operand AS ty [FORMAT 'format'])`
+    /// `CAST(operand AS ty [FORMAT 'format'])`, or `ty(operand)`
     Cast {
         operand: Box<Expr>,
         ty: HiveType,

@@ -1,7 +1,9 @@
 //! Text to tokens. Keywords are ordinary words here: the parser decides what a word means where it stands.
 
+mod standard;
 mod string;
 
+pub use standard::backtick_names;
 pub(crate) use string::{decode_charset, unescape};
 
 use crate::ast::Span;

@@ -21,6 +21,10 @@ const PARTS: [(&str, &str); 10] = [
     ("DOW", "dayofweek"),
 ];
 
+/// The types whose names also serve as functions, as in `int('1')`.
+const CONVERSIONS: [&str; 11] =
+    ["BIGINT", "BINARY", "BOOLEAN", "DATE", "DOUBLE", "FLOAT", "INT", "SMALLINT", "STRING", "TIMESTAMP", "TINYINT"];
+
 impl Parser<'_> {
     /// An expression, or `*` or `t.*`.
     pub fn expr_or_star(&mut self) -> Result<Expr> {
@@ -99,6 +103,8 @@ impl Parser<'_> {
             return Ok(Some(ExprKind::Exists(Box::new(self.subquery()?))));
         } else if self.eat("CAST") {
             return self.in_parens(Self::cast).map(Some);
+        } else if token.is_any(&CONVERSIONS) {
+            Self::conversion
         } else if token.is("EXTRACT") && self.ahead(3).is("FROM") {
             Self::extract
         } else if token.is("FLOOR") {
@@ -129,6 +135,11 @@ impl Parser<'_> {
         let operand = Box::new(self.expr()?);
         self.expect("AS")?;
         Ok(ExprKind::Cast { operand, ty: self.data_type()?, format: self.clause("FORMAT", Self::string)? })
+    }
+
+    fn conversion(&mut self) -> Result<ExprKind> {
+        let ty = self.data_type()?;
+        Ok(ExprKind::Cast { operand: Box::new(self.in_parens(Self::expr)?), ty, format: None })
     }
 
     fn interval(&mut self) -> Result<ExprKind> {

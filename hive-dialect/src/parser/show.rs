@@ -32,7 +32,9 @@ impl Parser<'_> {
             Show::Databases { pattern: self.pattern()? }
         } else if let Some(extended) = self.choose(&[("TABLES", false), ("EXTENDED TABLES", true)]) {
             let listing = self.listing()?;
-            let table_type = self.clause("WHERE", |p| p.expect("TABLE_TYPE =").and_then(|()| p.text()))?;
+            let table_type = self.clause("WHERE", |p| {
+                (if p.eat("`TABLE_TYPE`") { p.equals() } else { p.expect("TABLE_TYPE =") }).and_then(|()| p.text())
+            })?;
             Show::Tables { listing, extended, table_type }
         } else if self.eat("VIEWS") {
             Show::Views(self.listing()?)

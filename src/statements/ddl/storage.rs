@@ -122,7 +122,7 @@ pub(crate) fn has_plain_serde(storage: &StorageDescriptor) -> bool {
 }
 
 /// The columns of `table` where it is stored as `storage`. A SerDe may have its own, as Avro has in a schema.
-pub(crate) fn serde_columns(cx: &StatementContext, table: &Table, storage: &StorageDescriptor) -> Result<Vec<Field>> {
+pub(super) fn serde_columns(cx: &StatementContext, table: &Table, storage: &StorageDescriptor) -> Result<Vec<Field>> {
     if has_plain_serde(storage) || table.kind == TableKind::View {
         return Ok(storage.columns.clone());
     }
@@ -140,4 +140,13 @@ pub(crate) fn serde_columns(cx: &StatementContext, table: &Table, storage: &Stor
     let comments: HashMap<_, _> = storage.columns.iter().map(|field| (&field.name, &field.comment)).collect();
     let comment = |name: &String| comments.get(name).and_then(|comment| (*comment).clone());
     Ok(spec.columns.into_iter().map(|Column { name, ty }| Field { comment: comment(&name), name, ty }).collect())
+}
+
+/// The table with the columns that its SerDe gives it now: an Avro schema may have changed since they were stored.
+/// While the schema cannot be read, the stored ones stand.
+pub(crate) fn with_current_columns(cx: &StatementContext, mut table: Table) -> Table {
+    if let Ok(columns) = serde_columns(cx, &table, &table.storage) {
+        table.storage.columns = columns;
+    }
+    table
 }

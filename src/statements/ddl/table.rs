@@ -40,7 +40,9 @@ pub(super) fn create(cx: &StatementContext, create: &CreateTable) -> Result<()> 
     };
     let table = match &create.like {
         None => define(cx, create, columns::fields(&create.columns)?, keys)?,
-        Some(Like::Table(source)) if keys.is_empty() => like(cx, create, cx.table(source)?)?,
+        Some(Like::Table(source)) if keys.is_empty() => {
+            like(cx, create, storage::with_current_columns(cx, cx.table(source)?))?
+        }
         Some(Like::Table(source)) => return Err(Error::invalid("LIKE copies the partition keys too").at(source.span)),
         Some(Like::File { format, path }) => define(cx, create, file_columns(cx, format, path)?, keys)?,
     };
@@ -105,12 +107,16 @@ fn file_columns(cx: &StatementContext, format: &Ident, path: &Text) -> Result<Ve
     let file = cx.warehouse.warehouse().dfs().open(&cx.location(path)?)?;
     let storage = StorageFormat::named(&format.name).unwrap_or_default();
     let spec = FileSpec { settings: cx.properties().clone(), ..FileSpec::new(storage, Vec::new()) };
-    let columns = match spec.storage.container() {
-        Some(Container::Orc) => OrcFormat::new(spec)?.file_columns(file)?,
-        Some(Container::Parquet) => ParquetFormat::new(spec)?.file_columns(file)?,
+    let (columns, source) = match spec.storage.container() {
+        Some(Container::Orc) => (OrcFormat::new(spec)?.file_columns(file)?, "Orc"),
+        Some(Container::Parquet) => (ParquetFormat::new(spec)?.file_columns(file)?, "Parquet"),
         _ => return Err(Error::invalid("LIKE FILE takes an ORC or a PARQUET file").at(format.span)),
     };
-    Ok(columns.into_iter().map(|column| Field::new(column.name.to_lowercase(), column.ty)).collect())
+    let comment = Some(format!("Inferred from {source} file."));
+    Ok(columns
+        .into_iter()
+        .map(|column| Field { name: column.name.to_lowercase(), ty: column.ty, comment: comment.clone() })
+        .collect())
 }
 
 /// Adds the rest of what `create` says to a table that has its columns and format.

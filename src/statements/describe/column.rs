@@ -1,15 +1,15 @@
 //! DESCRIBE of one column, or of a part of it.
 
-use hive_catalog::ColumnStatistics;
+use hive_catalog::{ColumnStatistics, Field};
 use hive_dialect::ast::{Detail, Ident};
 use hive_serde::text::{write_double, written};
 use hive_serde::{Column, HiveType};
 
-use super::{ACCURATE, COLUMNS, FROM_SERDE, Subject, shown_properties};
+use super::{ACCURATE, COLUMNS, FROM_SERDE, Subject, add_field, shown_properties};
 use crate::session::StatementContext;
-use crate::statements::partitions;
 use crate::statements::quoting::escape;
 use crate::statements::report::Report;
+use crate::statements::{json, partitions};
 use crate::{Output, Result};
 
 pub(super) fn run(cx: &StatementContext, subject: &Subject, path: &[Ident], detail: Detail) -> Result<Output> {
@@ -19,12 +19,20 @@ pub(super) fn run(cx: &StatementContext, subject: &Subject, path: &[Ident], deta
     if detail == Detail::Formatted {
         return statistics(cx, subject, &column, path.len() == 1);
     }
-    let mut report = Report::new(cx, COLUMNS);
     let shown = match &column.ty {
         HiveType::Struct(fields) => &fields[..],
         _ => std::slice::from_ref(&column),
     };
-    shown.iter().for_each(|column| report.row(&[&column.name.to_lowercase(), &column.ty.to_string(), FROM_SERDE]));
+    let field = |Column { name, ty }: &Column| Field {
+        comment: Some(FROM_SERDE.to_owned()),
+        ..Field::new(name.to_lowercase(), ty.clone())
+    };
+    let fields: Vec<_> = shown.iter().map(field).collect();
+    if json::is_wanted(cx) {
+        return Ok(json::output(COLUMNS[0], serde_json::json!({ "columns": json::fields(&fields) })));
+    }
+    let mut report = Report::new(cx, COLUMNS);
+    fields.iter().for_each(|field| add_field(&mut report, field, None));
     Ok(report.finish())
 }
 

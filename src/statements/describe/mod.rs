@@ -2,19 +2,25 @@
 
 mod column;
 mod constraints;
+mod database;
 mod extended;
 mod formatted;
 mod function;
 
 use std::fmt::Display;
+use std::sync::Arc;
 
-use hive_catalog::{ColumnStatisticsMap, Field, Partition, StorageDescriptor, Table, TableKind};
-use hive_dialect::ast::{Describe, Detail, Ident, TablePartition};
+use hive_catalog::{
+    BasicStatistics, ColumnStatisticsMap, Field, Location, Owner, Partition, SortColumn, StorageDescriptor, Table,
+    TableKind,
+};
+use hive_dialect::ast::{Describe, Detail, TablePartition};
 use hive_serde::Properties;
 use itertools::Itertools;
+use serde_json::json;
 
 use super::report::Report;
-use super::{ddl, partitions};
+use super::{ddl, json, partitions};
 use crate::session::StatementContext;
 use crate::{Output, Result};
 
@@ -34,7 +40,7 @@ impl Subject {
         self.partition.as_ref().map_or(&self.table.storage, |partition| &partition.storage)
     }
 
-    fn location(&self) -> Option<&hive_catalog::Location> {
+    fn location(&self) -> Option<&Location> {
         self.partition.as_ref().map_or(&self.table.location, |partition| &partition.location).as_ref()
     }
 
@@ -46,13 +52,12 @@ impl Subject {
         let mut properties = shown_properties(&self.table.properties, &self.table.column_statistics);
         if self.table.is_partitioned() {
             let partitions = partitions::matching(cx, &self.table, None)?;
-            let counts =
-                partitions.iter().map(|each| hive_catalog::BasicStatistics::read(&each.properties)).collect_vec();
-            let total = |count: fn(&hive_catalog::BasicStatistics) -> Option<u64>| {
+            let counts = partitions.iter().map(|each| BasicStatistics::read(&each.properties)).collect_vec();
+            let total = |count: fn(&BasicStatistics) -> Option<u64>| {
                 counts.iter().try_fold(0u64, |sum, each| Some(sum.saturating_add(count(each)?)))
             };
             let (files, bytes) = (total(|each| each.files), total(|each| each.bytes));
-            let totals = hive_catalog::BasicStatistics {
+            let totals = BasicStatistics {
                 files,
                 bytes,
                 rows: total(|each| each.rows),
@@ -67,11 +72,14 @@ impl Subject {
 
 pub(super) fn run(cx: &StatementContext, describe: &Describe) -> Result<Output> {
     match describe {
-        Describe::Database { name, extended } => database(cx, name, *extended),
+        Describe::Database { name, extended } => database::run(cx, name, *extended),
         Describe::Function { name, extended } => function::run(cx, name, *extended),
         Describe::Table { target: TablePartition { table, partition }, column, detail } => {
-            let table = cx.table(table)?;
-            let partition = partition.as_ref().map(|spec| partitions::single(cx, &table, spec)).transpose()?;
+            let table = ddl::storage::with_current_columns(cx, cx.table(table)?);
+            let mut partition = partition.as_ref().map(|spec| partitions::single(cx, &table, spec)).transpose()?;
+            if let Some(partition) = partition.as_mut().filter(|partition| partition.storage.format.is_avro()) {
+                Arc::make_mut(&mut partition.storage).columns.clone_from(&table.storage.columns);
+            }
             let subject = Subject { table, partition };
             if column.is_empty() { whole(cx, &subject, *detail) } else { column::run(cx, &subject, column, *detail) }
         }
@@ -79,6 +87,9 @@ pub(super) fn run(cx: &StatementContext, describe: &Describe) -> Result<Output> 
 }
 
 fn whole(cx: &StatementContext, subject: &Subject, detail: Detail) -> Result<Output> {
+    if json::is_wanted(cx) {
+        return as_json(cx, subject, detail);
+    }
     let mut report = Report::new(cx, COLUMNS);
     let (storage, keys) = (subject.storage(), &subject.table.partition_keys);
     if detail == Detail::Formatted && report.is_padded() {
@@ -86,8 +97,7 @@ fn whole(cx: &StatementContext, subject: &Subject, detail: Detail) -> Result<Out
     }
     let asks_serde =
         subject.table.kind != TableKind::View && !ddl::storage::has_plain_serde(storage) && !storage.format.is_avro();
-    // An Avro schema may have changed since the table was last altered. While it cannot be read, the last one stands.
-    for field in &ddl::storage::serde_columns(cx, &subject.table, storage).unwrap_or_else(|_| storage.columns.clone()) {
+    for field in &storage.columns {
         add_field(&mut report, field, asks_serde.then_some(FROM_SERDE));
     }
     if detail != Detail::Formatted {
@@ -108,6 +118,32 @@ fn whole(cx: &StatementContext, subject: &Subject, detail: Detail) -> Result<Out
     Ok(report.finish())
 }
 
+/// The details are the main members of Hive's, whose other ones come from the getters of its Java classes.
+fn as_json(cx: &StatementContext, subject: &Subject, detail: Detail) -> Result<Output> {
+    let (table, storage) = (&subject.table, subject.storage());
+    let keys = if detail == Detail::Formatted { &[][..] } else { &table.partition_keys };
+    let mut object = json!({ "columns": json::fields(storage.columns.iter().chain(keys)) });
+    if detail != Detail::Plain {
+        object[if subject.partition.is_some() { "partitionInfo" } else { "tableInfo" }] = json!({
+            "tableName": table.name.name,
+            "dbName": table.name.database,
+            "owner": table.owner.name,
+            "values": subject.partition.as_ref().map(|partition| &partition.values),
+            "sd": {
+                "cols": json::fields(&storage.columns),
+                "location": subject.location().map(Location::as_str),
+                "inputFormat": storage.format.input_format,
+                "outputFormat": storage.format.output_format,
+                "serdeInfo": { "serializationLib": storage.format.serde, "parameters": storage.serde_properties },
+            },
+            "partitionKeys": json::fields(&table.partition_keys),
+            "parameters": subject.properties(cx)?,
+            "tableType": table_type(table.kind),
+        });
+    }
+    Ok(json::output(COLUMNS[0], object))
+}
+
 /// Hive puts the mark before a cell that it has already padded.
 fn add_header(report: &mut Report) {
     report.row(&[if report.is_padded() { "# col_name            " } else { "# col_name" }, "data_type", "comment"]);
@@ -115,37 +151,6 @@ fn add_header(report: &mut Report) {
 
 fn add_field(report: &mut Report, field: &Field, comment: Option<&str>) {
     report.row(&[&field.name, &field.ty.to_string(), comment.or(field.comment.as_deref()).unwrap_or_default()]);
-}
-
-fn database(cx: &StatementContext, name: &Ident, extended: bool) -> Result<Output> {
-    const NAMES: [&str; 9] = [
-        "db_name",
-        "comment",
-        "location",
-        "managedlocation",
-        "owner_name",
-        "owner_type",
-        "connector_name",
-        "remote_dbname",
-        "parameters",
-    ];
-    let database = ddl::find_database(cx, name)?;
-    let path =
-        |location: Option<hive_catalog::Location>| location.map(|location| location.to_string()).unwrap_or_default();
-    let parameters = if database.properties.is_empty() { String::new() } else { java_map(&database.properties) };
-    let mut report = Report::new(cx, if extended { &NAMES } else { &NAMES[..8] });
-    report.bare([
-        database.name,
-        database.comment.unwrap_or_default(),
-        path(database.location),
-        path(database.managed_location),
-        database.owner.name.clone(),
-        owner_type(&database.owner).to_owned(),
-        String::new(),
-        String::new(),
-        parameters,
-    ]);
-    Ok(report.finish())
 }
 
 pub(super) fn table_type(kind: TableKind) -> &'static str {
@@ -157,7 +162,7 @@ pub(super) fn table_type(kind: TableKind) -> &'static str {
     }
 }
 
-fn owner_type(owner: &hive_catalog::Owner) -> &'static str {
+fn owner_type(owner: &Owner) -> &'static str {
     if owner.is_role { "ROLE" } else { "USER" }
 }
 
@@ -186,8 +191,7 @@ fn java_map(properties: &Properties) -> String {
 /// The bucket count, the bucket columns and the sort columns.
 fn bucket_texts(storage: &StorageDescriptor) -> [String; 3] {
     let buckets = || storage.bucketing.iter();
-    let order =
-        |sort: &hive_catalog::SortColumn| format!("Order(col:{}, order:{})", sort.name, u8::from(sort.ascending));
+    let order = |sort: &SortColumn| format!("Order(col:{}, order:{})", sort.name, u8::from(sort.ascending));
     [
         storage.bucketing.as_ref().map_or(-1, |bucketing| i64::from(bucketing.count)).to_string(),
         java_list(buckets().flat_map(|bucketing| &bucketing.columns)),

@@ -8,10 +8,11 @@ mod status;
 use hive_catalog::{Table, TableKind};
 use hive_dialect::ast::{Listing, ObjectName, Show, Text};
 use itertools::Itertools;
+use serde_json::json;
 
-use super::ddl;
 use super::describe::{shown_properties, table_type};
 use super::report::Report;
+use super::{ddl, json};
 use crate::session::StatementContext;
 use crate::{Error, Output, Result, Settings};
 use pattern::Pattern;
@@ -19,14 +20,14 @@ use pattern::Pattern;
 pub(super) fn run(cx: &StatementContext, show: &Show) -> Result<Output> {
     match show {
         Show::Databases { pattern } => {
-            Ok(Output::lines("database_name", Pattern::new(pattern)?.filter(cx.warehouse.database_names()?)))
+            Ok(names(cx, "database_name", "databases", Pattern::new(pattern)?.filter(cx.warehouse.database_names()?)))
         }
         Show::Tables { listing, extended: false, table_type: None } => {
-            let names = cx.warehouse.table_names(&database_of(cx, listing)?)?;
-            Ok(Output::lines("tab_name", Pattern::new(&listing.pattern)?.filter(names)))
+            let all = cx.warehouse.table_names(&database_of(cx, listing)?)?;
+            Ok(names(cx, "tab_name", "tables", Pattern::new(&listing.pattern)?.filter(all)))
         }
         Show::Tables { listing, extended, table_type } => tables(cx, listing, *extended, table_type.as_ref()),
-        Show::Views(listing) => Ok(names_of(listed(cx, listing)?.filter(|table| table.kind == TableKind::View))),
+        Show::Views(listing) => Ok(names_of(cx, listed(cx, listing)?.filter(|table| table.kind == TableKind::View))),
         Show::MaterializedViews(listing) => materialized_views(cx, listing),
         Show::TableStatus { listing, partition } => status::run(cx, listed(cx, listing)?, partition.as_ref()),
         Show::Columns { table, pattern, sorted } => columns(cx, table, pattern, *sorted),
@@ -36,11 +37,15 @@ pub(super) fn run(cx: &StatementContext, show: &Show) -> Result<Output> {
         }
         Show::CreateDatabase(name) => Ok(statement("createdb_stmt", &create::database(&ddl::find_database(cx, name)?))),
         Show::CreateTable(name) => {
-            Ok(statement("createtab_stmt", &create::table(&cx.table(name)?, name.database.is_some())))
+            Ok(statement("createtab_stmt", &create::table(&current_table(cx, name)?, name.database.is_some())))
         }
         Show::Properties { table, key } => properties(cx, &cx.table(table)?, key.as_deref()),
         Show::Conf(key) => setting(key),
     }
+}
+
+fn current_table(cx: &StatementContext, name: &ObjectName) -> Result<Table> {
+    Ok(ddl::storage::with_current_columns(cx, cx.table(name)?))
 }
 
 fn statement(column: &str, text: &str) -> Output {
@@ -60,8 +65,13 @@ fn listed(cx: &StatementContext, listing: &Listing) -> Result<impl Iterator<Item
         .filter(move |table| pattern.matches(&table.name.name)))
 }
 
-fn names_of(tables: impl Iterator<Item = Table>) -> Output {
-    Output::lines("tab_name", tables.map(|table| table.name.name))
+/// `key` is the list's name in JSON.
+fn names(cx: &StatementContext, column: &str, key: &str, names: Vec<String>) -> Output {
+    if json::is_wanted(cx) { json::output(column, json!({ key: names })) } else { Output::lines(column, names) }
+}
+
+fn names_of(cx: &StatementContext, tables: impl Iterator<Item = Table>) -> Output {
+    names(cx, "tab_name", "tables", tables.map(|table| table.name.name).collect())
 }
 
 fn tables(cx: &StatementContext, listing: &Listing, extended: bool, wanted: Option<&Text>) -> Result<Output> {
@@ -73,7 +83,11 @@ fn tables(cx: &StatementContext, listing: &Listing, extended: bool, wanted: Opti
         |table: &Table| wanted.is_none_or(|wanted| wanted.value.eq_ignore_ascii_case(table_type(table.kind)));
     let tables = listed(cx, listing)?.filter(is_wanted);
     if !extended {
-        return Ok(names_of(tables));
+        return Ok(names_of(cx, tables));
+    }
+    if json::is_wanted(cx) {
+        let tables = tables.map(|table| json!({ "Table Name": table.name.name, "Table Type": table_type(table.kind) }));
+        return Ok(json::output("tab_name", json!({ "tables": tables.collect_vec() })));
     }
     let mut report = Report::new(cx, &["tab_name", "table_type"]);
     if report.is_padded() {
@@ -97,7 +111,7 @@ fn materialized_views(cx: &StatementContext, listing: &Listing) -> Result<Output
 }
 
 fn columns(cx: &StatementContext, table: &ObjectName, pattern: &Option<String>, sorted: bool) -> Result<Output> {
-    let names = cx.table(table)?.fields().map(|field| field.name.clone()).collect();
+    let names = current_table(cx, table)?.fields().map(|field| field.name.clone()).collect();
     let mut names = Pattern::for_columns(pattern)?.filter(names);
     if sorted {
         names.sort();

@@ -3,9 +3,11 @@
 use arrow::compute::{SortColumn, SortOptions, lexsort_to_indices};
 use hive_catalog::{PartitionFilter, Table, layout};
 use hive_dialect::ast::{OrderItem, ShowPartitions};
+use itertools::Itertools;
+use serde_json::{Value, json};
 
 use crate::session::StatementContext;
-use crate::statements::partitions;
+use crate::statements::{json, partitions};
 use crate::{Output, Result};
 
 pub(super) fn run(cx: &StatementContext, show: &ShowPartitions) -> Result<Output> {
@@ -18,7 +20,19 @@ pub(super) fn run(cx: &StatementContext, show: &ShowPartitions) -> Result<Output
     };
     let size = |count: u64| usize::try_from(count).unwrap_or(usize::MAX);
     let (offset, count) = show.limit.map_or((0, usize::MAX), |limit| (size(limit.offset), size(limit.count)));
-    Ok(Output::lines("partition", names.into_iter().skip(offset).take(count)))
+    let names = names.into_iter().skip(offset).take(count);
+    if json::is_wanted(cx) {
+        return Ok(json::output("partition", json!({ "partitions": names.map(|name| as_json(&name)).collect_vec() })));
+    }
+    Ok(Output::lines("partition", names))
+}
+
+fn as_json(name: &str) -> Value {
+    let pairs = layout::parse_partition_name(name).unwrap_or_default();
+    json!({
+        "name": pairs.iter().map(|(key, value)| format!("{key}='{value}'")).join(","),
+        "values": pairs.iter().map(|(key, value)| json!({ "columnName": key, "columnValue": value })).collect_vec(),
+    })
 }
 
 /// The values of the partitions that pass the statement's tests, in its order.

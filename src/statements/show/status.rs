@@ -1,12 +1,13 @@
 //! SHOW TABLE EXTENDED.
 
-use hive_catalog::{DataFile, Field, Partition, Table};
+use hive_catalog::{DataFile, Field, Location, Partition, Table};
 use hive_dialect::ast::PartitionSpec;
 use hive_serde::HiveType;
 use itertools::Itertools;
+use serde_json::{Map, Value, json};
 
 use crate::session::StatementContext;
-use crate::statements::partitions;
+use crate::statements::{json, partitions};
 use crate::{Output, Result};
 
 pub(super) fn run(
@@ -14,35 +15,45 @@ pub(super) fn run(
     tables: impl Iterator<Item = Table>,
     spec: Option<&PartitionSpec>,
 ) -> Result<Output> {
-    let mut lines = Vec::new();
-    for table in tables {
-        let partition = spec.map(|spec| partitions::single(cx, &table, spec)).transpose()?;
-        lines.extend(status(cx, &table, partition)?.into_iter().map(|(key, value)| format!("{key}:{value}")));
-        lines.push(String::new());
+    let statuses = tables.map(|table| status(cx, &table, spec)).collect::<Result<Vec<_>>>()?;
+    if json::is_wanted(cx) {
+        return Ok(json::output("tab_name", json!({ "tables": statuses })));
     }
-    Ok(Output::lines("tab_name", lines))
+    let line = |(key, value): (String, Value)| {
+        format!("{key}:{}", value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    };
+    Ok(Output::lines(
+        "tab_name",
+        statuses.into_iter().flat_map(|status| status.into_iter().map(line).chain([String::new()])),
+    ))
 }
 
-fn status(cx: &StatementContext, table: &Table, partition: Option<Partition>) -> Result<Vec<(&'static str, String)>> {
+fn status(cx: &StatementContext, table: &Table, spec: Option<&PartitionSpec>) -> Result<Map<String, Value>> {
+    let partition = spec.map(|spec| partitions::single(cx, table, spec)).transpose()?;
     let (location, storage) = match &partition {
         Some(partition) => (partition.location.as_ref(), &*partition.storage),
         None => (table.location.as_ref(), &table.storage),
     };
-    let keys = table.is_partitioned().then(|| thrift_struct("partition_columns", &table.partition_keys));
+    let is_json = json::is_wanted(cx);
+    let columns = |name: &str, fields: &[Field]| match fields {
+        _ if is_json => json::fields(fields),
+        [] => json!(""),
+        _ => json!(thrift_struct(name, fields)),
+    };
     let mut status = vec![
-        ("tableName", table.name.name.clone()),
-        ("owner", table.owner.name.clone()),
-        ("location", location.map_or("null".to_owned(), ToString::to_string)),
-        ("inputformat", storage.format.input_format.clone()),
-        ("outputformat", storage.format.output_format.clone()),
-        ("columns", thrift_struct("columns", &table.storage.columns)),
-        ("partitioned", table.is_partitioned().to_string()),
-        ("partitionColumns", keys.unwrap_or_default()),
+        ("tableName", json!(table.name.name)),
+        ("owner", json!(table.owner.name)),
+        ("location", json!(location.map(Location::as_str))),
+        (if is_json { "inputFormat" } else { "inputformat" }, json!(storage.format.input_format)),
+        (if is_json { "outputFormat" } else { "outputformat" }, json!(storage.format.output_format)),
+        ("columns", columns("columns", &table.storage.columns)),
+        ("partitioned", json!(table.is_partitioned())),
+        ("partitionColumns", columns("partition_columns", &table.partition_keys)),
     ];
     if location.is_some() {
         status.extend(file_totals(&files(cx, table, partition)?, table.create_time));
     }
-    Ok(status)
+    Ok(status.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
 }
 
 fn files(cx: &StatementContext, table: &Table, partition: Option<Partition>) -> Result<Vec<DataFile>> {
@@ -60,16 +71,16 @@ fn files(cx: &StatementContext, table: &Table, partition: Option<Partition>) -> 
     Ok(files)
 }
 
-fn file_totals(files: &[DataFile], created: i64) -> [(&'static str, String); 6] {
+fn file_totals(files: &[DataFile], created: i64) -> [(&'static str, Value); 6] {
     let sizes = || files.iter().map(|file| file.size);
     let updated = files.iter().map(|file| file.modified / 1_000_000).max().unwrap_or(created.saturating_mul(1000));
     [
-        ("totalNumberFiles", files.len().to_string()),
-        ("totalFileSize", sizes().sum::<u64>().to_string()),
-        ("maxFileSize", sizes().max().unwrap_or(0).to_string()),
-        ("minFileSize", sizes().min().unwrap_or(0).to_string()),
-        ("lastAccessTime", "0".to_owned()),
-        ("lastUpdateTime", updated.to_string()),
+        ("totalNumberFiles", files.len().into()),
+        ("totalFileSize", sizes().sum::<u64>().into()),
+        ("maxFileSize", sizes().max().unwrap_or(0).into()),
+        ("minFileSize", sizes().min().unwrap_or(0).into()),
+        ("lastAccessTime", 0.into()),
+        ("lastUpdateTime", updated.into()),
     ]
 }
 

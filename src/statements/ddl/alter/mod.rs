@@ -118,7 +118,10 @@ fn edit_storage(
 
 fn set_properties(cx: &StatementContext, table: &mut Table, properties: &[Property]) -> Result<()> {
     table.properties.extend(properties.iter().cloned());
-    table.storage.columns = super::storage::serde_columns(cx, table, &table.storage)?;
+    // A schema is checked now, but only UPDATE COLUMNS stores its columns.
+    if properties.iter().any(|(key, _)| key.starts_with("avro.schema.")) {
+        super::storage::serde_columns(cx, table, &table.storage)?;
+    }
     Ok(())
 }
 

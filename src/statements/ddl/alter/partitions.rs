@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use hive_catalog::{Partition, Table, TableKind};
+use hive_catalog::{Location, Partition, Table};
 use hive_dialect::ast::{ColumnDef, ObjectName, PartitionSelector, PartitionSpec, Text};
 use hive_serde::text::parse_array;
 use itertools::Itertools;
 
+use super::storage::is_relative;
 use crate::session::StatementContext;
 use crate::statements::ddl::may_be_absent;
 use crate::statements::partitions;
@@ -20,13 +21,17 @@ pub(super) fn add(
 ) -> Result<()> {
     let storage = Arc::new(table.storage.clone());
     let partition = |(spec, path): &(PartitionSpec, Option<Text>)| {
-        if let Some(path) = path.as_ref().filter(|_| table.kind == TableKind::View) {
-            return Err(Error::invalid("a view's partition has no LOCATION").at(path.span));
-        }
-        let location = path.as_ref().map(|path| cx.location(path)).transpose()?;
+        let location = path.as_ref().map(|path| location_in(cx, table, path)).transpose()?;
         Ok(Partition { location, ..Partition::with_storage(storage.clone(), partitions::full_spec(cx, table, spec)?) })
     };
     Ok(cx.warehouse.add_partitions(table, written.iter().map(partition).collect::<Result<_>>()?, if_not_exists)?)
+}
+
+/// A relative path starts at the table's directory.
+fn location_in(cx: &StatementContext, table: &Table, path: &Text) -> Result<Location> {
+    let directory = table.directory().map_err(|error| Error::from(error).at(path.span))?;
+    let value = if is_relative(path) { format!("{directory}/{}", path.value) } else { path.value.clone() };
+    cx.location(&Text { value, span: path.span })
 }
 
 pub(super) fn drop(

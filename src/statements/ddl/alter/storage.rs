@@ -1,7 +1,7 @@
 //! Changes of format, SerDe, location and buckets.
 
-use hive_catalog::{StorageDescriptor, Table};
-use hive_dialect::ast::{PartitionSpec, StorageChange};
+use hive_catalog::{Location, StorageDescriptor, Table};
+use hive_dialect::ast::{PartitionSpec, StorageChange, Text};
 
 use super::{edit_storage, evolves_schema, save_partitions};
 use crate::session::StatementContext;
@@ -14,7 +14,7 @@ pub(super) fn of_table(cx: &StatementContext, table: &mut Table, change: &Storag
     let old = table.clone();
     apply(cx, &old, &mut table.storage, change)?;
     if let StorageChange::Location(path) = change {
-        table.location = Some(cx.location(path)?);
+        table.location = Some(new_location(cx, path)?);
         table.column_statistics.clear();
     }
     Ok(())
@@ -29,7 +29,7 @@ pub(super) fn of_partitions(
     let mut partitions = match change {
         StorageChange::Location(path) => {
             let mut partition = partitions::single(cx, table, spec)?;
-            partition.location = Some(cx.location(path)?);
+            partition.location = Some(new_location(cx, path)?);
             vec![partition]
         }
         _ => partitions::existing(cx, table, spec)?,
@@ -40,6 +40,11 @@ pub(super) fn of_partitions(
 
 fn apply(cx: &StatementContext, table: &Table, storage: &mut StorageDescriptor, change: &StorageChange) -> Result<()> {
     let was = storage.format.clone();
+    if matches!(change, StorageChange::FileFormat(_) | StorageChange::SerDe { .. }) {
+        // The next SerDe starts from the columns of this one.
+        storage.columns =
+            storage::with_current_columns(cx, Table { storage: storage.clone(), ..table.clone() }).storage.columns;
+    }
     let not_bucketed =
         || Error::invalid(format!("{} is not bucketed; use CLUSTERED BY (...) INTO n BUCKETS", table.name));
     match change {
@@ -62,6 +67,16 @@ fn apply(cx: &StatementContext, table: &Table, storage: &mut StorageDescriptor, 
     if is_orc(&was) && !is_orc(&storage.format) && evolves_schema(cx, table) {
         return Err(Error::invalid(format!("{} is stored as ORC, and cannot change its format or SerDe", table.name)));
     }
-    storage.columns = storage::serde_columns(cx, table, storage)?;
     Ok(())
+}
+
+pub(super) fn is_relative(path: &Text) -> bool {
+    !path.value.starts_with('/') && !path.value.contains(":/")
+}
+
+fn new_location(cx: &StatementContext, path: &Text) -> Result<Location> {
+    if is_relative(path) {
+        return Err(Error::invalid("SET LOCATION takes an absolute path or a URI").at(path.span));
+    }
+    cx.location(path)
 }

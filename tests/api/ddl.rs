@@ -1,0 +1,68 @@
+//! Metadata whose text holds times and paths, which recorded scripts cannot cover.
+
+use crate::lake::Lake;
+
+async fn definition(lake: &Lake, name: &str) -> String {
+    let lines = lake.hql(&format!("SHOW CREATE TABLE {name}")).await;
+    lines.join("\n")
+}
+
+#[tokio::test]
+async fn show_create_table_recreates_its_object() {
+    let lake = Lake::new();
+    lake.hql(
+        r"CREATE TABLE ports (id INT PRIMARY KEY DISABLE RELY, name STRING);
+        CREATE TABLE `odd one` (
+          `a``b` INT NOT NULL COMMENT 'it\'s; \\ é\n', port INT, weight DECIMAL(5,2) DEFAULT -1.5,
+          cargo STRUCT<Tons:INT, `end`:MAP<STRING, ARRAY<DATE>>>, flag CHAR(2) CHECK (flag IN ('a', 'b;')),
+          CHECK (weight < port), FOREIGN KEY (port) REFERENCES ports (id) DISABLE)
+        COMMENT 'Every clause' PARTITIONED BY (day DATE COMMENT 'Of arrival')
+        CLUSTERED BY (port, flag) SORTED BY (weight DESC) INTO 4 BUCKETS SKEWED BY (port) ON (1, 2)
+        ROW FORMAT DELIMITED FIELDS TERMINATED BY '\073' ESCAPED BY '\\' COLLECTION ITEMS TERMINATED BY '\002'
+        NULL DEFINED AS '' STORED AS SEQUENCEFILE TBLPROPERTIES ('k\''='\t');
+        CREATE VIEW names (port_name) AS SELECT upper(name) FROM ports WHERE name <> ';'",
+    )
+    .await;
+    for (kind, name) in [("TABLE", "`odd one`"), ("VIEW", "names")] {
+        let before = definition(&lake, name).await;
+        lake.hql(&format!("DROP {kind} {name}; {before}")).await;
+        let without_time = |text: &str| text.lines().filter(|line| !line.contains("lastDdlTime")).collect::<String>();
+        assert_eq!(without_time(&definition(&lake, name).await), without_time(&before));
+    }
+    assert!(definition(&lake, "`odd one`").await.contains(r"'field.delim'='\;'"));
+}
+
+#[tokio::test]
+async fn describe_formatted_has_the_rows_that_clients_look_for() {
+    let lake = Lake::new();
+    let script = "CREATE EXTERNAL TABLE t (a INT) PARTITIONED BY (b STRING) LOCATION '${tmp}/t';
+        ALTER TABLE t ADD PARTITION (b='x') LOCATION 'below/x'; DESCRIBE FORMATTED t";
+    let rows = lake.hql(script).await;
+    assert_eq!(
+        rows[..7],
+        [
+            "a|int|",
+            "||",
+            "# Partition Information||",
+            "# col_name|data_type|comment",
+            "b|string|",
+            "||",
+            "# Detailed Table Information||"
+        ]
+    );
+    let location = |rows: &[String]| {
+        let row = rows.iter().find(|row| row.starts_with("Location:           |")).unwrap();
+        row.split('|').nth(1).unwrap().to_owned()
+    };
+    assert_eq!(location(&rows), format!("file:{}", lake.path("tmp/t").display()));
+    assert_eq!(location(&lake.hql("DESCRIBE FORMATTED t PARTITION (b='x')").await), location(&rows) + "/below/x");
+}
+
+#[tokio::test]
+async fn a_rebuild_leaves_no_stale_partition() {
+    let lake = Lake::new();
+    let script = "CREATE TABLE t AS SELECT stack(2, 1, 'a', 2, 'b') AS (n, k);
+        CREATE MATERIALIZED VIEW m PARTITIONED ON (k) DISTRIBUTED ON (n) SORTED ON (n) AS SELECT k, n FROM t;
+        INSERT OVERWRITE TABLE t VALUES (3, 'b'); ALTER MATERIALIZED VIEW m REBUILD; SELECT * FROM m";
+    assert_eq!(lake.hql(script).await, ["3|b"]);
+}
