@@ -31,7 +31,12 @@ impl Parser<'_> {
         let name = qualified(first, self.clause(".", Self::any_word)?);
         self.expect("(")?;
         let distinct = self.choose(&[("DISTINCT", true), ("ALL", false)]).unwrap_or(false);
-        let args = if self.at(")") { Vec::new() } else { self.list(Self::expr_or_star)? };
+        let mut args = if self.at(")") { Vec::new() } else { self.list(Self::expr_or_star)? };
+        // Standard SQL's spelling, which Hive lacks, has only one meaning.
+        if name.name == "substring" && args.len() == 1 && self.eat("FROM") {
+            args.push(self.expr()?);
+            args.extend(self.clause("FOR", Self::expr)?);
+        }
         let nulls = self.choose(&NULL_TREATMENTS);
         self.expect(")")?;
         let nulls = nulls.or_else(|| self.choose(&NULL_TREATMENTS));

@@ -42,6 +42,7 @@ fn operators_bind_as_in_hive() {
         ("((select 1) union (select 2))", "Subquery()"),
         ("'it''s' \"!\"", "its!"),
         ("_iso-8859-1 0xE9", "é"),
+        ("substring(s from 1 for int(n))", "substring(s 1 Cast(n))"),
         ("trim(leading 'x' from s)", "ltrim(s x)"),
         ("floor(t to week) = extract(weeks from t)", "=(floor_week(t) weekofyear(t))"),
     ] {
