@@ -140,6 +140,7 @@ impl Transaction {
             self.store(true)?.0.apply(&commit.temporary_changes)?;
         }
         // The change is made. Nothing that goes wrong from here on may be reported as its failure.
+        self.0.writing.lock().has_committed = true;
         let tidy = || {
             commit.prune.iter().try_for_each(|directory| self.warehouse().files.remove_if_empty(directory))?;
             drop(commit);

@@ -75,6 +75,7 @@ struct Writing {
     prepared: Option<Arc<Workspace>>,
     /// The ids of its open transactions, each with whether it is on temporary tables.
     transactions: Vec<(i64, bool)>,
+    has_committed: bool,
 }
 
 impl Snapshot {
@@ -108,6 +109,11 @@ impl Transaction {
     /// Frees the locks and the staged files now. Dropping the last clone does so too.
     pub fn rollback(&self) {
         self.0.rollback();
+    }
+
+    /// Whether a change has been made. From then on, cancelling the statement no longer takes it back.
+    pub fn has_committed(&self) -> bool {
+        self.0.writing.lock().has_committed
     }
 
     pub fn warehouse(&self) -> &Warehouse {
