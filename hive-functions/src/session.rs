@@ -118,7 +118,7 @@ fn surrogate_key(call: Call<'_>) -> Result<TypedExpr> {
 fn in_file(call: Call<'_>) -> Result<TypedExpr> {
     call.arity(2..=2)?;
     if !call.context.may_read_files {
-        return Err(call.error("this session may not read the server's files"));
+        return Err(call.error("this session is not allowed to read the server's files"));
     }
     let name = call.constant(1, &HiveType::String)?;
     let name = Path::new(name.as_str().ok_or_else(|| call.wrong_type(1, "the path of a file"))?);

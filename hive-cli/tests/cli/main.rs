@@ -1,5 +1,7 @@
 //! Tests of the `hive` process itself. One binary, since each costs a link.
 
+mod beeline;
 mod flags;
 mod sandbox;
+mod server;
 mod tour;

@@ -25,7 +25,11 @@ impl Sandbox {
 
     /// `hive`, run in the sandbox, whose default warehouse is in it too.
     pub fn hive(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_hive"));
+        self.command(env!("CARGO_BIN_EXE_hive"))
+    }
+
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
         command.current_dir(self.path()).env("HOME", self.path()).env("TZ", "UTC");
         command.env_remove("XDG_DATA_HOME").env_remove("HIVE_CONF_DIR");
         command

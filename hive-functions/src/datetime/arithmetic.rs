@@ -2,7 +2,7 @@
 
 use hive_serde::java::{DatePattern, Flavor};
 use hive_serde::text::write_date;
-use hive_serde::time::{Civil, Zone, civil_from_days, days_in_month, iso_weekday};
+use hive_serde::time::{Civil, civil_from_days, days_in_month, iso_weekday};
 use hive_serde::{HiveType, Result};
 
 use super::expect_time;
@@ -76,7 +76,7 @@ fn add_months(call: Call<'_>) -> Result<TypedExpr> {
     let args = [call.args[0].clone(), call.args[1].clone(), pattern];
     let patterns = Prepared::by(|pattern| DatePattern::new(pattern, Flavor::Simple));
     call.with_args(&args).map_text((TIMESTAMP, INT, patterns), |(time, months, pattern), out| {
-        pattern.format(out, months_later(Civil::from_nanos(time), months).to_nanos(), Zone::UTC);
+        pattern.format_proleptic(out, months_later(Civil::from_nanos(time), months).to_nanos());
     })
 }
 

@@ -95,7 +95,7 @@ fn unbase64(text: &str, out: &mut Vec<u8>) -> Option<()> {
 fn deserialize(message: &str, format: &str, out: &mut String) -> Result<()> {
     match format {
         "json-0.2" => out.push_str(message),
-        "gzip(json-2.0)" => {
+        "gzip" | "gzip(json-2.0)" => {
             let damaged =
                 |cause: &dyn std::error::Error| Error::invalid(format!("deserialize: damaged message: {cause}"));
             let packed = STANDARD.decode(message).map_err(|cause| damaged(&cause))?;

@@ -24,6 +24,7 @@ fn unreadable(path: &str, cause: impl std::fmt::Display) -> io::Error {
     io::Error::other(format!("cannot read {path}: {cause}"))
 }
 
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but the other provider is a large C build")]
 fn with_ring<Side: ConfigSide>(
     builder: fn(Arc<CryptoProvider>) -> ConfigBuilder<Side, WantsVersions>,
 ) -> io::Result<ConfigBuilder<Side, WantsVerifier>> {

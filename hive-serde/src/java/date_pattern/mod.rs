@@ -90,6 +90,11 @@ impl DatePattern {
         format::Formatter::new(instant, zone, self.flavor).write_all(out, &self.items);
     }
 
+    /// Appends a time without a zone, on the proleptic Gregorian calendar whatever the flavor.
+    pub fn format_proleptic(&self, out: &mut String, time: i128) {
+        format::Formatter::new(time, Zone::UTC, Flavor::DateTime).write_all(out, &self.items);
+    }
+
     /// Reads an instant as `unix_timestamp` does. Letters may be in any case, a time that names no
     /// zone is in `zone`, and a date without a whole time stands for its midnight there.
     pub fn parse_instant(&self, text: &str, zone: Zone, style: ResolverStyle) -> Option<i128> {
