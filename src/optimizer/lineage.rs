@@ -18,6 +18,7 @@ use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec, WindowExpr};
 
 use super::first_row::FirstRowExec;
+use super::join_constants::FenceExec;
 use super::{Plan, PlanResult};
 
 pub(super) type KeyPair = (PhysicalExprRef, PhysicalExprRef);
@@ -129,6 +130,7 @@ pub(super) fn is_row_by_row(plan: &Plan) -> bool {
     let moves_rows = plan.is::<RepartitionExec>()
         || plan.is::<CoalescePartitionsExec>()
         || plan.is::<SortExec>()
+        || plan.is::<FenceExec>()
         || plan.is::<CooperativeExec>();
     plan.fetch().is_none() && (moves_rows || plan.is::<ProjectionExec>() || plan.is::<FilterExec>())
 }

@@ -7,6 +7,7 @@ mod buckets;
 mod estimate;
 mod first_row;
 mod hints;
+mod join_constants;
 mod joins;
 mod lineage;
 mod memory;
@@ -111,6 +112,7 @@ fn physical_rules(theirs: &[Rule], options: Options) -> Vec<Rule> {
                 ours("per_bucket", buckets::rewrite),
                 ours("join_methods", joins::choose_methods),
             ]),
+            "EnsureRequirements" => rules.push(ours("join_constants", join_constants::rewrite)),
             "FilterPushdown(Post)" => rules.push(ours("runtime_filters", runtime_filters::rewrite)),
             _ => {}
         }

@@ -117,7 +117,8 @@ class Builder:
             right, added = self.relation(depth)
             operator = self.pick(["=", "=", "=", "IS NOT DISTINCT FROM", "<"])
             text += f" {kind} {right} ON ({self.pick(columns)} {operator} {self.pick(added)})"
-            text += self.sometimes(lambda visible=columns + added: f" AND {self.condition(visible)}", 3)
+            if self.pick([False, False, True]):
+                text += f" AND {self.condition(columns + added)}"
             columns = columns if "SEMI" in kind else columns + added
         return text, columns
 

@@ -19,11 +19,11 @@ mod tests;
 mod write;
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use datafusion::common::{Column, TableReference};
-use datafusion::logical_expr::Expr;
+use datafusion::logical_expr::{Expr, LogicalPlan};
 use hive_functions::{CallContext, TypedExpr};
 use hive_serde::HiveType;
 
@@ -33,7 +33,7 @@ pub use output::*;
 
 use crate::{Error, Result, ast};
 use expr::{Binder, Clause};
-use scope::{Env, Named, Scope};
+use scope::{Env, Input, Named, Scope};
 
 /// A relation that a MAPJOIN hint names is under a `SubqueryAlias` whose name starts with this.
 pub const BROADCAST_HINT: &str = "mapjoin:";
@@ -49,14 +49,16 @@ pub struct Resolver<'a> {
     expansions: Cell<usize>,
     /// By the name of each `TableScan`.
     scanned: RefCell<HashMap<TableReference, Arc<Table>>>,
+    /// The names of the fields that scans have brought in.
+    field_names: RefCell<HashSet<String>>,
     /// Kept only for the query of a new view.
     spellings: RefCell<Option<HashMap<ast::Span, String>>>,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(catalog: &'a dyn Catalog, context: Arc<CallContext>) -> Self {
-        let (last_id, expansions, scanned, spellings) = Default::default();
-        Self { catalog, context, last_id, expansions, scanned, spellings }
+        let (last_id, expansions, scanned, field_names, spellings) = Default::default();
+        Self { catalog, context, last_id, expansions, scanned, field_names, spellings }
     }
 
     pub fn resolve_query(&self, query: &ast::Query) -> Result<ResolvedQuery> {
@@ -101,6 +103,19 @@ impl<'a> Resolver<'a> {
     fn define(&self, named: &mut Named) -> Expr {
         let column = self.new_column(&named.name);
         plan::aliased(std::mem::replace(&mut named.value.expr, Expr::Column(column.clone())), &column)
+    }
+
+    /// Keeps only the fields of `columns`, and renames those whose names are taken. Physical plans have no qualifiers,
+    /// and DataFusion pushes filters through them by name.
+    fn with_own_names(&self, input: LogicalPlan, mut columns: Vec<Named>) -> Result<Input> {
+        let mut names = self.field_names.borrow_mut();
+        let mut field = |column: &mut Named| match column.value.expr.try_as_col() {
+            Some(id) if names.insert(id.name.clone()) => column.value.expr.clone(),
+            _ => self.define(column),
+        };
+        let exprs: Vec<_> = columns.iter_mut().map(&mut field).collect();
+        let plan = if exprs == plan::fields(&input) { input } else { plan::project(input, exprs)? };
+        Ok(Input { plan, scope: columns.into_iter().collect() })
     }
 
     fn count_expansions(&self, count: usize) -> Result<()> {

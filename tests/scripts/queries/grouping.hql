@@ -6,7 +6,7 @@ INSERT INTO trips VALUES (1, 1, 8), (1, 2, 10), (2, 1, 25), (2, 4, NULL), (2, 4,
 
 SELECT substr(port, 1, 1) AS place, count(*) AS n FROM boats GROUP BY substr(port, 1, 1) HAVING n > 1;
 SELECT seats + 1, max(name) FROM boats GROUP BY seats + 1 HAVING seats + 1 > 6 ORDER BY min(id) DESC;
-SELECT DISTINCT count(*) FROM trips GROUP BY day ORDER BY 1;
+SELECT * FROM (SELECT DISTINCT count(*) AS n FROM trips GROUP BY day) counts ORDER BY n;
 SELECT port, seats, GROUPING__ID, grouping(seats, port), count(*) FROM boats WHERE id < 4 GROUP BY port, seats GROUPING SETS (seats, (port, seats), seats) ORDER BY 3, 1, 2;
 SELECT port, name, GROUPING__ID FROM boats WHERE id = 1 GROUP BY port, name GROUPING SETS (name, ()) ORDER BY 3;
 SELECT port, count(*), sum(seats) FROM boats WHERE id > 9 GROUP BY ROLLUP (port);

@@ -13,3 +13,6 @@ SELECT 'full', b.name, t.day FROM boats b FULL JOIN trips t ON b.id = t.boat AND
 SELECT 'range', b.name, count(t.day) FROM boats b LEFT JOIN trips t ON t.riders > b.seats GROUP BY b.name ORDER BY 2;
 SELECT 'semi', name FROM boats b LEFT SEMI JOIN trips t ON b.id = t.boat ORDER BY name;
 SELECT /*+ MAPJOIN(b) */ 'hint', b.name, t.riders FROM boats b, trips t WHERE b.id = t.boat AND t.day = 1 ORDER BY b.name;
+-- A column that is constant in one input is not constant once an outer join has padded it.
+SELECT 'padded', n.seats, t.day FROM trips t FULL JOIN (SELECT * FROM boats WHERE seats = 30) n ON t.boat = n.id ORDER BY 2, 3;
+SELECT 'constant', rank() OVER (ORDER BY t.kind) FROM (SELECT 1 AS kind, boat FROM trips WHERE day < 3) t LEFT JOIN (SELECT id FROM boats LIMIT 1) b ON t.boat = b.id;

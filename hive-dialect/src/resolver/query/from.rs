@@ -97,7 +97,7 @@ impl Resolver<'_> {
         for column in &mut columns {
             column.value.expr = renamed.apply(column.value.expr.clone())?;
         }
-        Ok(Input { plan, scope: columns.into_iter().collect() })
+        self.with_own_names(plan, columns)
     }
 }
 

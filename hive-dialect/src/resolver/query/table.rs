@@ -41,21 +41,17 @@ impl Resolver<'_> {
 
         let visible = table.visible_columns().map(|column| (column, Reach::Everywhere));
         let declared = visible.chain(table.virtual_columns.iter().map(|column| (column, Reach::NameOnly)));
-        let (mut columns, mut conversions) = (Vec::new(), Vec::new());
+        let mut columns = Vec::new();
         for (((column, reach), expr), field) in declared.zip(plan::fields(&scan)).zip(scan.schema().fields()) {
-            let mut named = Named {
+            columns.push(Named {
                 database: alias.is_none().then(|| table.database.clone()),
                 table: Some(alias.unwrap_or(&table.name).to_owned()),
                 name: column.name.to_lowercase(),
                 value: import(expr, field.data_type(), &column.ty, &self.context)?,
                 reach,
-            };
-            if named.value.expr.try_as_col().is_none() {
-                conversions.push(self.define(&mut named));
-            }
-            columns.push(named);
+            });
         }
-        Ok(Input { plan: plan::extend(scan, conversions)?, scope: columns.into_iter().collect() })
+        self.with_own_names(scan, columns)
     }
 
     /// The part of a sample that the scan does not take care of.
