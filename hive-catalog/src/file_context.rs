@@ -71,6 +71,11 @@ impl FileContext {
         })
     }
 
+    /// For a setting that is on unless it says otherwise.
+    pub(crate) fn is_on(&self, setting: &str) -> bool {
+        self.transaction.settings().get(setting).is_none_or(|value| !value.trim().eq_ignore_ascii_case("false"))
+    }
+
     pub(crate) fn number<T: FromStr>(&self, setting: &str, default: T) -> Result<T> {
         self.transaction.settings().get(setting).map_or(Ok(default), |text| {
             text.trim().parse().map_err(|_| Error::invalid(format!("{setting} must be a whole number, not '{text}'")))

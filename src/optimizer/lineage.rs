@@ -89,6 +89,12 @@ pub(super) fn column(plan: &Plan, index: usize) -> PhysicalExprRef {
     Arc::new(Column::new(plan.schema().field(index).name(), index))
 }
 
+/// Only these fields of `plan`, under their own names.
+pub(super) fn select(plan: Plan, fields: &[usize]) -> PlanResult {
+    let named = |&index: &usize| (column(&plan, index), plan.schema().field(index).name().clone());
+    Ok(Arc::new(ProjectionExec::try_new(fields.iter().map(named).collect::<Vec<_>>(), plan)?))
+}
+
 /// `expr` with each column replaced. `None` if `replacement` has none for one of them.
 pub(super) fn substitute(
     expr: &PhysicalExprRef,

@@ -8,7 +8,6 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use arrow::datatypes::{Field, Schema, SchemaRef};
-use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, DFSchema, DataFusionError};
@@ -17,7 +16,6 @@ use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, TableType};
 use datafusion::optimizer::{OptimizerConfig, OptimizerRule};
 use datafusion::physical_expr::PhysicalExprRef;
-use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
 use futures::future::{BoxFuture, Shared};
@@ -25,8 +23,9 @@ use futures::{FutureExt, TryFutureExt, TryStreamExt, stream};
 use hive_dialect::nodes::SharedScan;
 use tokio::sync::OnceCell;
 
-use super::lineage::column;
+use super::lineage::select;
 use super::{Plan, PlanResult, write_inner_plan};
+use crate::async_method::async_method;
 use crate::physical::Spool;
 
 #[derive(Debug)]
@@ -93,7 +92,6 @@ struct SharedTable {
     exec: OnceCell<Plan>,
 }
 
-#[async_trait]
 impl TableProvider for SharedTable {
     fn schema(&self) -> SchemaRef {
         Arc::clone(&self.schema)
@@ -103,26 +101,36 @@ impl TableProvider for SharedTable {
         TableType::Temporary
     }
 
-    async fn scan(
-        &self,
-        state: &dyn Session,
-        projection: Option<&Vec<usize>>,
+    async_method! {
+        fn scan<'a, 'b, 'c, 'd>(
+            &'a self,
+            state: &'b dyn Session,
+            projection: Option<&'c Vec<usize>>,
+            filters: &'d [Expr],
+            limit: Option<usize>,
+        ) -> PlanResult = plan_scan
+    }
+}
+
+impl SharedTable {
+    fn plan_scan<'a>(
+        &'a self,
+        state: &'a dyn Session,
+        projection: Option<&'a Vec<usize>>,
         _: &[Expr],
         _: Option<usize>,
-    ) -> PlanResult {
-        let plan = || async {
-            let spool = Arc::new(Spool::new(state.create_physical_plan(&self.plan).await?));
-            let reader =
-                Arc::clone(&spool).scan(&SharedScan { id: 0, schema: Arc::new(DFSchema::try_from(self.schema())?) })?;
-            PlanResult::Ok(
-                Arc::new(SharedExec { name: self.name.clone(), spool, reader, filled: OnceLock::new() }) as Plan
-            )
-        };
-        let exec = Arc::clone(self.exec.get_or_try_init(plan).await?);
-        let Some(projection) = projection else { return Ok(exec) };
-        let columns: Vec<_> =
-            projection.iter().map(|&index| (column(&exec, index), self.schema.field(index).name().clone())).collect();
-        Ok(Arc::new(ProjectionExec::try_new(columns, exec)?))
+    ) -> BoxFuture<'a, PlanResult> {
+        Box::pin(async move {
+            let exec = Arc::clone(self.exec.get_or_try_init(|| self.plan_source(state)).await?);
+            projection.map_or(Ok(Arc::clone(&exec)), |fields| select(exec, fields))
+        })
+    }
+
+    async fn plan_source(&self, state: &dyn Session) -> PlanResult {
+        let spool = Arc::new(Spool::new(state.create_physical_plan(&self.plan).await?));
+        let reader =
+            Arc::clone(&spool).scan(&SharedScan { id: 0, schema: Arc::new(DFSchema::try_from(self.schema())?) })?;
+        Ok(Arc::new(SharedExec { name: self.name.clone(), spool, reader, filled: OnceLock::new() }))
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use datafusion::catalog::TableProvider;
 use datafusion::execution::SessionState;
 use datafusion::physical_plan::collect;
 use hive_catalog::acid::CompactionKind;
@@ -93,7 +92,7 @@ async fn rewrite(
     let as_seen = StagedWrite { target: overwrite(&seen, &unit), ..write.clone() };
     let scan =
         TableScan::new(context.clone(), Arc::new(seen)).with_partitions(unit.into_iter().collect()).in_file_order();
-    let plan = table_write(&context, &as_seen, scan.scan(state, None, &[], None).await?, FileCount::Sized)?;
+    let plan = table_write(&context, &as_seen, scan.plan(state, None, &[], None)?, FileCount::Sized)?;
     Ok(Manifest { write, files: decode_manifest(&collect(plan, state.task_ctx()).await?)? })
 }
 

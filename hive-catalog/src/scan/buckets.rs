@@ -27,7 +27,7 @@ pub(super) fn prune(
     filters: &[PhysicalExprRef],
     sample: Option<Sample>,
 ) -> Result<Vec<Directory>> {
-    if scan.table.storage.bucketing.is_none() {
+    if scan.table.storage.bucketing.is_none() || !scan.context.is_on("hive.tez.bucket.pruning") {
         return Ok(directories);
     }
     let guarantees = LiteralGuarantee::analyze(&conjunction(filters.iter().cloned()));

@@ -42,7 +42,7 @@ pub struct RowEstimate {
 /// What is already worked out. The copies of a scan that optimizer rules make share it.
 #[derive(Debug, Default)]
 pub(super) struct Samples {
-    rows: OnceLock<RowEstimate>,
+    pub rows: OnceLock<RowEstimate>,
     summaries: OnceLock<Vec<(u64, FileSummary)>>,
     distinct: Mutex<HashMap<usize, f64>>,
 }

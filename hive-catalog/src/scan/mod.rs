@@ -13,6 +13,7 @@ mod listing;
 mod node;
 mod parquet;
 mod partitions;
+mod probe;
 mod provider;
 mod pruning;
 mod reader;

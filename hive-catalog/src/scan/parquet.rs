@@ -60,7 +60,9 @@ pub(super) fn read_directly(
     let file = OpenFile { bytes: Arc::clone(bytes), footer: Some(Arc::clone(&footer)) };
     let mut source = ParquetSource::new(Arc::clone(&schema)).with_parquet_file_reader_factory(Arc::new(file));
     if let Some(predicate) = predicate.filter(|_| !has_misordered_bounds(&footer)) {
-        source = source.with_predicate(rebind(predicate, &decoding.stored, &schema)?);
+        let filters_first = reader.probe.as_ref().is_some_and(|probe| probe.leaves_few_rows(split, predicate));
+        source =
+            source.with_predicate(rebind(predicate, &decoding.stored, &schema)?).with_pushdown_filters(filters_first);
     }
     let source = source.with_batch_size(reader.batch_size);
     let range = (split.range.start as i64, split.range.end as i64);

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
-use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::tree_node::TreeNode;
 use datafusion::common::{DFSchema, Result};
 use datafusion::logical_expr::expr_rewriter::unnormalize_col;
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
 use datafusion::physical_plan::ExecutionPlan;
+use futures::future::BoxFuture;
 use hive_serde::types::schema_of;
 use hive_serde::{Column, HiveType};
 
@@ -124,6 +124,32 @@ impl TableScan {
         &self.columns
     }
 
+    /// Lists the files that `filters` leave. All the filters are applied.
+    pub fn plan(
+        &self,
+        state: &dyn Session,
+        projection: Option<&[usize]>,
+        filters: &[Expr],
+        limit: Option<usize>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        let (on_keys, on_rows): (Vec<_>, Vec<_>) =
+            filters.iter().cloned().map(unnormalize_col).partition(|filter| self.uses_only_keys(filter));
+        let schema = DFSchema::try_from(self.schema())?;
+        let on_rows = on_rows.into_iter().map(|filter| state.create_physical_expr(filter, &schema));
+        let on_rows = on_rows.collect::<Result<Vec<_>>>()?;
+        let projection = projection.map_or_else(|| (0..self.columns.len()).collect(), <[usize]>::to_vec);
+        let sequential = self.in_file_order || (on_rows.is_empty() && limit.is_some_and(|n| n <= SEQUENTIAL_LIMIT));
+
+        let source = HiveSource::new(self.clone(), &projection, on_rows);
+        let lister = Lister::new(self, source.reads(Origin::RowId));
+        let directories = lister.list(partitions::select(self, state, &on_keys)?)?;
+        let directories = buckets::prune(self, directories, source.filters(), self.sample)?;
+        let whole_files = splits::whole_files(&directories, self.sample);
+        let threads = if sequential { 1 } else { state.config().target_partitions() };
+        let least_split = state.config_options().optimizer.repartition_file_min_size as u64;
+        Ok(source.into_plan(directories, splits::divide(whole_files, threads, least_split), limit))
+    }
+
     pub(super) fn origin(&self, column: usize) -> Origin {
         let Some(after_stored) = column.checked_sub(self.table.storage.columns.len()) else { return Origin::Stored };
         match after_stored.checked_sub(self.table.partition_keys.len()) {
@@ -140,7 +166,6 @@ impl TableScan {
     }
 }
 
-#[async_trait]
 impl TableProvider for TableScan {
     fn schema(&self) -> SchemaRef {
         Arc::clone(&self.schema)
@@ -164,28 +189,14 @@ impl TableProvider for TableScan {
         filters.iter().map(support).collect()
     }
 
-    async fn scan(
-        &self,
-        state: &dyn Session,
-        projection: Option<&Vec<usize>>,
-        filters: &[Expr],
+    // What `async_trait` would make of it, but with a future that holds no expression and so compiles quickly.
+    fn scan<'a: 'future, 'b: 'future, 'c: 'future, 'd: 'future, 'future>(
+        &'a self,
+        state: &'b dyn Session,
+        projection: Option<&'c Vec<usize>>,
+        filters: &'d [Expr],
         limit: Option<usize>,
-    ) -> Result<Arc<dyn ExecutionPlan>> {
-        let (on_keys, on_rows): (Vec<_>, Vec<_>) =
-            filters.iter().cloned().map(unnormalize_col).partition(|filter| self.uses_only_keys(filter));
-        let schema = DFSchema::try_from(self.schema())?;
-        let on_rows = on_rows.into_iter().map(|filter| state.create_physical_expr(filter, &schema));
-        let on_rows = on_rows.collect::<Result<Vec<_>>>()?;
-        let projection = projection.cloned().unwrap_or_else(|| (0..self.columns.len()).collect());
-        let sequential = self.in_file_order || (on_rows.is_empty() && limit.is_some_and(|n| n <= SEQUENTIAL_LIMIT));
-
-        let source = HiveSource::new(self.clone(), &projection, on_rows);
-        let lister = Lister::new(self, source.reads(Origin::RowId));
-        let directories = lister.list(partitions::select(self, state, &on_keys)?)?;
-        let directories = buckets::prune(self, directories, source.filters(), self.sample)?;
-        let whole_files = splits::whole_files(&directories, self.sample);
-        let threads = if sequential { 1 } else { state.config().target_partitions() };
-        let least_split = state.config_options().optimizer.repartition_file_min_size as u64;
-        Ok(source.into_plan(directories, splits::divide(whole_files, threads, least_split), limit))
+    ) -> BoxFuture<'future, Result<Arc<dyn ExecutionPlan>>> {
+        Box::pin(std::future::ready(self.plan(state, projection.map(Vec::as_slice), filters, limit)))
     }
 }

@@ -17,12 +17,15 @@ use super::TableScan;
 use super::filter::{Predicates, RowFilter};
 use super::listing::ScanFile;
 use super::parquet;
+use super::probe::Probe;
 use super::provider::Origin;
 use super::pruning::StatisticsPruner;
 use super::source::HiveSource;
 use super::splits::Split;
 use crate::Error;
 use crate::row_id::{ROW_ID_COLUMNS, RowIds};
+
+const CHUNK_PRUNING: &str = "hive.optimize.index.filter";
 
 pub(super) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
@@ -39,6 +42,7 @@ pub(super) struct SplitReader {
     pub batch_size: usize,
     pub metrics: ScanMetrics,
     notices: Notices,
+    pub probe: Option<Probe>,
     is_planning: bool,
 }
 
@@ -71,6 +75,10 @@ pub(super) struct Decoding {
 
 impl SplitReader {
     pub fn new(source: &HiveSource, thread: usize) -> Result<Self> {
+        Ok(Self { probe: Probe::new(source), ..Self::without_probe(source, thread)? })
+    }
+
+    fn without_probe(source: &HiveSource, thread: usize) -> Result<Self> {
         let needed = source.needed();
         let needed_schema = Arc::new(source.scan.schema.project(&needed)?);
         Ok(Self {
@@ -83,6 +91,7 @@ impl SplitReader {
             batch_size: source.batch_size,
             metrics: ScanMetrics::new(&source.metrics, thread),
             notices: source.scan.context.transaction.notices().clone(),
+            probe: None,
             is_planning: false,
         })
     }
@@ -94,7 +103,7 @@ impl SplitReader {
             batch_size,
             notices: Notices::default(),
             is_planning: true,
-            ..Self::new(source, 0).ok()?
+            ..Self::without_probe(source, 0).ok()?
         }))
     }
 
@@ -106,7 +115,8 @@ impl SplitReader {
             return Ok(Box::new(std::iter::empty()));
         }
         let decoding = self.decoding(&file);
-        let decoded = self.decode(split, &decoding, self.predicates.for_statistics(&file.shared.keys)?)?;
+        let predicate = self.predicates.for_statistics(&file.shared.keys)?;
+        let decoded = self.decode(split, &decoding, predicate.filter(|_| self.scan.context.is_on(CHUNK_PRUNING)))?;
         let (reader, mut filter) = (Arc::clone(self), self.predicates.row_filter());
         let kept = decoded.map(move |batch| reader.finish(&file, &decoding, &mut filter, batch?));
         Ok(match self.predicates.is_empty() || self.is_planning {

@@ -152,6 +152,7 @@ impl FileSource for HiveSource {
         facts.extend(table.is_partitioned().then(|| format!("partitions={}", self.directories.len())));
         facts.push(format!("files={}", files().count()));
         facts.push(format!("bytes={}", files().map(|file| file.data.size).sum::<u64>()));
+        facts.extend(self.samples.rows.get().map(|rows| format!("estimated_rows={:.0}", rows.passing)));
         facts.extend(self.filter().map(|filter| format!("filter={filter}")));
         facts.extend(conjunction_opt(self.hints.iter().cloned()).map(|hints| format!("runtime_filter={hints}")));
         match format {

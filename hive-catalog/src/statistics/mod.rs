@@ -5,7 +5,7 @@ mod sketch;
 
 use std::sync::Arc;
 
-use datafusion::catalog::{Session, TableProvider};
+use datafusion::catalog::Session;
 use datafusion::common::runtime::SpawnedTask;
 use datafusion::common::{DataFusionError, Result};
 use datafusion::execution::SendableRecordBatchStream;
@@ -75,9 +75,9 @@ pub async fn measure(
 }
 
 /// The number of rows, and a profile of each of `columns`.
-async fn profile_all(scan: &TableScan, state: &dyn Session, columns: &Vec<usize>) -> Result<(u64, Vec<Profile>)> {
+async fn profile_all(scan: &TableScan, state: &dyn Session, columns: &[usize]) -> Result<(u64, Vec<Profile>)> {
     let fresh = || columns.iter().map(|&column| Profile::new(&scan.columns()[column].ty)).collect::<Result<Vec<_>>>();
-    let streams = execute_stream_partitioned(scan.scan(state, Some(columns), &[], None).await?, state.task_ctx())?;
+    let streams = execute_stream_partitioned(scan.plan(state, Some(columns), &[], None)?, state.task_ctx())?;
     let tasks = streams.into_iter().map(|stream| async {
         let task = SpawnedTask::spawn(profile_stream(stream, fresh()?));
         task.join_unwind().await.map_err(|error| DataFusionError::ExecutionJoin(Box::new(error)))?

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
-use datafusion::catalog::{Session, TableProvider};
+use datafusion::catalog::Session;
 use datafusion::common::Result;
 use datafusion::datasource::memory::MemorySourceConfig;
 use datafusion::physical_plan::{ExecutionPlan, collect};
@@ -41,7 +41,7 @@ pub async fn compact(
     }
     let row_id = is_full.then(|| scan.columns().len() - 1);
     let projection: Vec<usize> = row_id.into_iter().chain(0..table.storage.columns.len()).collect();
-    let rows = scan.scan(state, Some(&projection), &[], None).await?;
+    let rows = scan.plan(state, Some(&projection), &[], None)?;
     let mut files =
         stage(context, state, compaction, if is_full { Content::KeptRows } else { Content::Rows }, rows).await?;
     if is_full && !kept_deletes.is_empty() {

@@ -42,7 +42,7 @@ pub(super) fn rewrite(plan: Plan, options: &Options) -> PlanResult {
             operator_memory: options.operator_memory * f64::from(spread.count) / at_once as f64,
             ..*options
         };
-        let whole = if options.merge_joins { sorted::merge_joins(node, spread.count)? } else { node };
+        let whole = if options.merge_joins { sorted::merge_joins(node, spread.count, &estimator)? } else { node };
         let exec = PerBucketExec::new(joins::choose_methods(whole, &within)?, &spread, at_once, within);
         Ok(Transformed::new(Arc::new(exec) as Plan, true, TreeNodeRecursion::Jump))
     };

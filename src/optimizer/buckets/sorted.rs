@@ -18,14 +18,22 @@ use futures::StreamExt;
 use hive_catalog::is_sorted;
 use hive_catalog::scan::ScanNode;
 
+use crate::optimizer::estimate::Estimator;
 use crate::optimizer::joins::merge_join;
 use crate::optimizer::lineage::{as_column, is_row_by_row, source_of};
 use crate::optimizer::{Plan, PlanResult};
 
+/// A side with so many times fewer rows is better hashed, so that its keys filter the other's scan.
+const LOPSIDED: f64 = 20.0;
+
 /// `plan` is to be run for each of `count` buckets.
-pub(super) fn merge_joins(plan: Plan, count: u32) -> PlanResult {
+pub(super) fn merge_joins(plan: Plan, count: u32, estimator: &Estimator) -> PlanResult {
     let replace = |node: Plan| {
         let Some(join) = node.downcast_ref::<HashJoinExec>() else { return Ok(Transformed::no(node)) };
+        let rows = [join.left(), join.right()].map(|side| estimator.rows(side));
+        if rows[0].max(rows[1]) > rows[0].min(rows[1]) * LOPSIDED {
+            return Ok(Transformed::no(node));
+        }
         let (left_keys, right_keys): (Vec<_>, Vec<_>) = join.on().iter().cloned().unzip();
         let (Some(left), Some(right)) =
             (order_of(join.left(), &left_keys, count), order_of(join.right(), &right_keys, count))

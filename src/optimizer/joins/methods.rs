@@ -8,11 +8,10 @@ use datafusion::physical_plan::ExecutionPlanProperties;
 use datafusion::physical_plan::joins::{
     CrossJoinExec, HashJoinExec, NestedLoopJoinExec, PartitionMode, SortMergeJoinExec,
 };
-use datafusion::physical_plan::projection::ProjectionExec;
 use hive_catalog::scan::ScanNode;
 
 use crate::optimizer::estimate::{Estimator, row_bytes};
-use crate::optimizer::lineage::{Join, column};
+use crate::optimizer::lineage::{Join, select};
 use crate::optimizer::{Options, Plan, PlanResult};
 
 /// Whole-number keys index an array if they span fewer values than this, or fill at least this share of their span.
@@ -78,10 +77,7 @@ pub(in crate::optimizer) fn merge_join(hash: &HashJoinExec, order: Vec<SortOptio
         hash.null_equality(),
     )?;
     let join: Plan = Arc::new(join);
-    let Some(projection) = &hash.projection else { return Ok(join) };
-    let columns: Vec<_> =
-        projection.iter().map(|&index| (column(&join, index), join.schema().field(index).name().clone())).collect();
-    Ok(Arc::new(ProjectionExec::try_new(columns, join)?))
+    hash.projection.as_ref().map_or(Ok(Arc::clone(&join)), |fields| select(join, fields))
 }
 
 fn swapped(join: &Plan) -> PlanResult {
