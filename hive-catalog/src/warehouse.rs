@@ -17,6 +17,7 @@ use crate::storage::{FileSystem, LocalFileSystem};
 use crate::{DEFAULT_DATABASE, Database, Dfs, Location, Owner, Result, WarehouseSession};
 
 const STATE_FOLDER: &str = ".hive";
+pub(crate) const METASTORE_FILE: &str = ".hive/metastore.db";
 
 /// An open warehouse. Any number of them, in any number of processes, may share a directory.
 #[derive(Debug, Clone)]
@@ -46,7 +47,7 @@ impl Warehouse {
             create_time: now(),
             ..Database::default()
         });
-        let path = state.join("metastore.db").local_path()?;
+        let path = root.join(METASTORE_FILE).local_path()?;
         if !path.exists() {
             state.ancestors().skip(1).take(2).try_for_each(|folder| files.sync(&folder))?;
         }

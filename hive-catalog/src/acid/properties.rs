@@ -16,7 +16,7 @@ pub(crate) fn apply_defaults(table: &mut Table, settings: &Properties) {
     }
     let full = is_true(settings, "hive.create.as.acid") || is_true(settings, "metastore.create.as.acid");
     let flavour = match () {
-        () if full && table.storage.format.is_orc() => "default",
+        () if full && table.storage.format.is_orc() && !is_sorted(table) => "default",
         () if is_true(settings, "hive.create.as.insert.only") => "insert_only",
         () => return,
     };
@@ -30,6 +30,9 @@ pub(crate) fn settle(table: &mut Table, was: Option<AcidKind>) -> Result<()> {
     let refuse = |reason: &str| Err(Error::invalid(format!("{name} {reason}")));
     let transactional = match take(&mut table.properties, TRANSACTIONAL).as_deref() {
         Some("true") => true,
+        None if table.properties.contains_key(FLAVOUR) && was.is_none() => {
+            return refuse("has 'transactional_properties' without 'transactional'='true'");
+        }
         Some("false") | None => false,
         Some(_) => return refuse("has a 'transactional' property that is neither 'true' nor 'false'"),
     };
@@ -51,8 +54,15 @@ pub(crate) fn settle(table: &mut Table, was: Option<AcidKind>) -> Result<()> {
         (_, Some(AcidKind::Full)) if !table.storage.format.is_orc() => refuse(
             "must be stored as ORC to be transactional; for another format, add 'transactional_properties'='insert_only'",
         ),
+        (_, Some(AcidKind::Full)) if is_sorted(table) => {
+            refuse("cannot be both transactional and SORTED BY, since its rows are kept in the order of their ids")
+        }
         _ => Ok(()),
     }
+}
+
+fn is_sorted(table: &Table) -> bool {
+    table.storage.bucketing.as_ref().is_some_and(|bucketing| !bucketing.sorted_by.is_empty())
 }
 
 /// Removes a property however its key is spelled, and gives its value in lower case.

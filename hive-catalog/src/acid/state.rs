@@ -9,7 +9,7 @@ use super::{DirectoryKind, DirectoryName};
 use crate::metastore::Entry;
 use crate::{DataFile, Location};
 
-/// One that LOAD DATA made holds plain files, whose rows take their ids from the directory's name.
+/// One that LOAD DATA made holds plain files, whose rows take their ids from `name.max_write_id` and the statement.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AcidDirectory {
     pub location: Location,

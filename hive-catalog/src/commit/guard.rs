@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use crate::metastore::Occupant;
+use crate::warehouse::METASTORE_FILE;
 use crate::{Error, Location, Result, Warehouse};
 
 const SYSTEM_DIRECTORIES: [&str; 17] = [
@@ -59,6 +60,9 @@ impl<'a> Guard<'a> {
         }
         if real.parent().is_some_and(|parent| PARENTS_OF_HOMES.contains(&parent.path())) {
             return Ok(Some("it is a home directory".to_owned()));
+        }
+        if self.warehouse.files.exists(&real.join(METASTORE_FILE))? {
+            return Ok(Some("it is another warehouse".to_owned()));
         }
         let nominal = real.rebased(root, self.warehouse.root()).unwrap_or(real);
         let scratch = self.warehouse.scratch_folder();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use super::lab::{Lab, partitioned, plain, transactional};
+use super::lab::{Contents, Lab, partitioned, plain, transactional};
 use crate::acid::CompactionKind;
 use crate::*;
 
@@ -34,12 +34,19 @@ fn furnished() -> Lab {
     lab
 }
 
-/// Runs `statement` with a fault at its `nth` file operation. Returns false if it has fewer.
-fn strike(statement: Statement, fault: Fault, nth: usize, expected: &Lab) -> bool {
-    let lab = furnished();
-    let (observer, old_tree) = (lab.reopen(), lab.tree(""));
-    let early = observer.begin(TransactionOptions::default()).unwrap();
-    let (old, new) = (early.contents(), expected.begin().contents());
+/// What the tables hold, and the files. A failed write uses up a write id, so the ids in names are left out.
+type State = (Contents, Vec<(String, Option<String>)>);
+
+fn state(lab: &Lab, reader: &Transaction) -> State {
+    let without_ids = |(path, text): (String, _)| match path.contains("delta_") {
+        true => (path.replace(|c: char| c.is_ascii_digit(), ""), text),
+        false => (path, text),
+    };
+    (reader.contents(), lab.tree("").into_iter().map(without_ids).collect())
+}
+
+/// Runs `statement` with a fault at its `nth` file operation. Returns its outcome, and whether it got that far.
+fn strike(lab: &Lab, statement: Statement, fault: Fault, nth: usize) -> (Result<()>, bool) {
     let (count, cancelled) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
     let transaction =
         lab.session.begin(TransactionOptions { cancelled: cancelled.clone(), ..Default::default() }).unwrap();
@@ -54,32 +61,41 @@ fn strike(statement: Statement, fault: Fault, nth: usize, expected: &Lab) -> boo
             Fault::Cancel => true,
         }
     }));
-    let outcome = statement(&lab, &transaction);
+    let outcome = statement(lab, &transaction);
     drop(transaction);
-    let context = format!("{fault:?} at operation {nth} gave {outcome:?}");
-    let (contents, tree) = if outcome.is_ok() { (&new, expected.tree("")) } else { (&old, old_tree) };
-    assert_eq!(
-        &observer.begin(TransactionOptions::default()).unwrap().contents(),
-        contents,
-        "before recovery: {context}"
-    );
-    assert_eq!(early.contents(), old, "an older reader: {context}");
-
-    let next = lab.reopen().begin(TransactionOptions::default()).unwrap();
-    assert_eq!(&next.contents(), contents, "after recovery: {context}");
-    assert_eq!(early.contents(), old, "an older reader after recovery: {context}");
-    assert_eq!(lab.tree(""), tree, "the files: {context}");
-    assert!(lab.paths("warehouse/.hive/scratch").is_empty() && next.transactions().unwrap().is_empty(), "{context}");
-    count.load(Ordering::SeqCst) > nth
+    *lab.files.hook.write() = None;
+    (outcome, count.load(Ordering::SeqCst) > nth)
 }
 
 fn survives(statement: Statement) {
-    let expected = furnished();
-    statement(&expected, &expected.begin()).unwrap();
-    assert_ne!(expected.tree(""), furnished().tree(""));
+    let unharmed = furnished();
+    let old = state(&unharmed, &unharmed.begin());
+    statement(&unharmed, &unharmed.begin()).unwrap();
+    let new = state(&unharmed, &unharmed.begin());
+    assert_ne!(old, new);
     for (fault, step) in [(Fault::Kill, 1), (Fault::Error, 1), (Fault::KillWhileUndoing, 2), (Fault::Cancel, 5)] {
-        let struck = (0..).step_by(step).take_while(|nth| strike(statement, fault, *nth, &expected)).count();
-        assert!(struck > 0);
+        let mut lab = furnished();
+        for nth in (0..).step_by(step) {
+            let older_reader = lab.begin();
+            let (outcome, was_struck) = strike(&lab, statement, fault, nth);
+            let context = format!("{fault:?} at operation {nth} gave {outcome:?}");
+            let expected = if outcome.is_ok() { &new } else { &old };
+            assert_eq!(lab.begin().contents(), expected.0, "before recovery: {context}");
+            let next = lab.reopen().begin(TransactionOptions::default()).unwrap();
+            assert_eq!(&state(&lab, &next), expected, "after recovery: {context}");
+            assert_eq!(older_reader.contents(), old.0, "an older reader: {context}");
+            assert!(
+                lab.paths("warehouse/.hive/scratch").is_empty() && next.transactions().unwrap().is_empty(),
+                "{context}"
+            );
+            // Past the commit point, only a kill and an error differ from a run with no fault.
+            if !was_struck || (outcome.is_ok() && step > 1) {
+                break;
+            }
+            if outcome.is_ok() {
+                lab = furnished();
+            }
+        }
     }
 }
 

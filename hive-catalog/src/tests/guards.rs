@@ -30,8 +30,9 @@ fn the_warehouse_and_what_holds_it_are_never_emptied() {
     lab.create(plain("t"));
     lab.begin().insert("t", &["kept"]).unwrap();
     link(&lab, "abroad/link", "warehouse");
+    Warehouse::open(&lab.top.join("other")).unwrap();
     let tree = lab.tree("");
-    for path in ["warehouse", "", "abroad/link", "warehouse/.hive", "abroad/link/.hive/readers"] {
+    for path in ["warehouse", "other", "", "abroad/link", "warehouse/.hive", "abroad/link/.hive/readers"] {
         assert!(export(&lab, path).unwrap_err().to_string().contains("warehouse"), "{path}");
         placed(&lab, plain("over"), path);
         lab.begin().overwrite("over", &["x"]).unwrap_err();

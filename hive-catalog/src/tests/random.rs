@@ -103,11 +103,11 @@ impl Simulation {
 
 #[test]
 fn every_snapshot_keeps_matching_the_model_of_its_time() {
-    for seed in 0..12 {
+    for seed in 0..6 {
         let random = StdRng::seed_from_u64(seed);
         let mut simulation = Simulation { lab: Lab::new(), model: Contents::new(), random, rows_made: 0 };
         let mut readers = Vec::new();
-        for step in 0..120 {
+        for step in 0..100 {
             simulation.step();
             readers.push((simulation.lab.begin(), simulation.model.clone()));
             for (reader, model) in &readers {

@@ -56,9 +56,12 @@ impl Transaction {
     pub(super) fn check_name_is_free(&self, table: &Table) -> Result<()> {
         check_name(ObjectKind::Table, &table.name.name)?;
         self.database(&table.name.database)?;
-        match self.stored_table(table.temporary, &table.name)? {
-            Some(_) => Err(Error::already_exists(ObjectKind::Table, &table.name)),
-            None => Ok(()),
+        let (store, first) = self.first_store(table.temporary)?;
+        match (store.table(first, &table.name)?, self.stored_table(table.temporary, &table.name)?) {
+            (_, None) => Ok(()),
+            // The statement may have IF NOT EXISTS, and has looked too early.
+            (None, Some(_)) => Err(Error::Conflict(format!("table {}", table.name))),
+            (Some(_), Some(_)) => Err(Error::already_exists(ObjectKind::Table, &table.name)),
         }
     }
 

@@ -1,7 +1,9 @@
 //! Tests of the `hive` process itself. One binary, since each costs a link.
 
 mod beeline;
+mod concurrency;
 mod flags;
 mod sandbox;
 mod server;
 mod tour;
+mod warehouse;

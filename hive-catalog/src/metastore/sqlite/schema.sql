@@ -1,6 +1,7 @@
 -- Format 1. A row of an object is visible to the versions from `since` up to, but not including, `until`.
 -- A `body` is JSON. A location inside the warehouse is stored as `~/path`, so that a warehouse can move.
 
+-- Counts changes. The version of the format is in `user_version`.
 CREATE TABLE version (latest INTEGER NOT NULL);
 INSERT INTO version VALUES (0);
 
