@@ -1,10 +1,12 @@
 //! Which names stand for which fields.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use datafusion::common::Column;
 use datafusion::logical_expr::{Expr, LogicalPlan};
 use hive_functions::TypedExpr;
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::query::Ctes;
@@ -180,6 +182,16 @@ pub(super) struct Env<'a> {
 pub(super) struct Outer<'a> {
     pub scope: &'a Scope,
     pub parent: Option<&'a Outer<'a>>,
+    /// None where the enclosing clause takes no aggregates.
+    pub lent: Option<RefCell<Lent>>,
+}
+
+/// Aggregates that a subquery names and the enclosing query computes: `HAVING EXISTS (... WHERE x = min(outer.y))`.
+pub(super) struct Lent {
+    /// All those of the enclosing query.
+    pub aggregates: IndexMap<Expr, Column>,
+    /// Defines the columns by which the subquery reads them.
+    pub definitions: Vec<Expr>,
 }
 
 impl<'a> Env<'a> {

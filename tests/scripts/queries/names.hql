@@ -10,6 +10,7 @@ SELECT * FROM (SELECT id, seats * 2 FROM boats WHERE id = 1) q;
 SELECT * FROM (VALUES (1, 'a'), (2, NULL)) v;
 WITH early AS (SELECT * FROM late WHERE n > 1), late (n) AS (SELECT id FROM boats WHERE id < 3) SELECT * FROM early;
 SELECT posexplode(array('a', 'b'));
+SELECT cast(id AS STRING), cast(id AS DOUBLE) FROM boats WHERE id = 1;
 SET hive.cli.print.header=false;
 SELECT -id AS id FROM boats WHERE id < 3 ORDER BY id;
 SELECT -id AS id FROM boats WHERE id < 3 ORDER BY boats.id;

@@ -7,10 +7,11 @@ use hive_functions::{Function, Kind, Modifiers, TypedExpr};
 use hive_serde::HiveType;
 use indexmap::IndexMap;
 
+use super::column::outer_reference;
 use super::{Binder, Clause, Inside, foreign};
 use crate::ast::{self, ExprKind};
-use crate::resolver::scope::{Named, Scope};
-use crate::resolver::{Macro, Resolver, UserFunction, within};
+use crate::resolver::scope::{Env, Named, Scope};
+use crate::resolver::{Macro, Resolver, UserFunction, plan, within};
 use crate::{Error, Result};
 
 pub(super) enum Callee {
@@ -115,6 +116,11 @@ impl Binder<'_> {
     }
 
     fn aggregate_call(&mut self, call: &ast::Call, callee: &Callee) -> Result<TypedExpr> {
+        if matches!(self.clause, Clause::Row(_))
+            && let Some(value) = self.outer_aggregate(call, callee)
+        {
+            return Ok(value);
+        }
         let forbidden = match (self.clause, &self.inside) {
             (Clause::Standalone(place) | Clause::Row(place), _) => Some(place),
             (_, Inside::Aggregate) => Some("another aggregate"),
@@ -132,6 +138,20 @@ impl Binder<'_> {
             Callee::User(function) => foreign::call(function, args, &modifiers, None, &self.resolver.context)?,
         };
         defer(self.resolver, value, &call.name.name, &mut self.aggregates)
+    }
+
+    /// Binds the call as an aggregate of the enclosing query, if it can be one.
+    fn outer_aggregate(&self, call: &ast::Call, callee: &Callee) -> Option<TypedExpr> {
+        let outer = self.env.outer?;
+        let mut lent = outer.lent.as_ref()?.borrow_mut();
+        let mut binder = Binder::new(self.resolver, Env { outer: None, ..self.env }, outer.scope, Clause::Select);
+        binder.aggregates = lent.aggregates.clone();
+        let value =
+            binder.aggregate_call(call, callee).ok().filter(|_| binder.subqueries_before_grouping.is_empty())?;
+        let id = self.resolver.new_column(&call.name.name);
+        lent.aggregates = binder.aggregates;
+        lent.definitions.push(plan::aliased(value.expr, &id));
+        Some(outer_reference(id, value.ty))
     }
 
     pub(super) fn modified_arguments(&mut self, call: &ast::Call) -> Result<(Vec<TypedExpr>, Modifiers)> {

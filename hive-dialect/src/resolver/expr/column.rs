@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow::datatypes::Field;
+use datafusion::common::Column;
 use datafusion::logical_expr::Expr;
 use hive_functions::TypedExpr;
 use hive_serde::HiveType;
@@ -21,11 +22,11 @@ impl Binder<'_> {
         })
     }
 
-    /// After the select list its names hide those of the input, except inside an aggregate or window function.
     fn find_column(&mut self, name: &Ident) -> Result<Option<TypedExpr>> {
         let any_table = Qualifier::default();
-        let outputs_first = self.is_after_select() && matches!(self.inside, Inside::Nothing);
-        if outputs_first && let Some(output) = self.outputs.find(any_table, name)? {
+        if self.prefers_outputs(name)
+            && let Some(output) = self.outputs.find(any_table, name)?
+        {
             return Ok(Some(output.value.clone()));
         }
         if name.name == "grouping__id"
@@ -42,8 +43,18 @@ impl Binder<'_> {
         }
     }
 
-    fn is_after_select(&self) -> bool {
-        matches!(self.clause, Clause::Having { .. } | Clause::AfterSelect)
+    /// After the select list its names hide those of the input. A window function still reads the input, unless
+    /// grouping has removed the column.
+    fn prefers_outputs(&self, name: &Ident) -> bool {
+        let is_in_key = |column: &Named| {
+            let id = column.value.expr.try_as_col();
+            self.group_keys.iter().any(|key| id.is_some_and(|id| key.expr.column_refs().contains(id)))
+        };
+        match self.inside {
+            Inside::Nothing => matches!(self.clause, Clause::Having { .. } | Clause::AfterSelect),
+            Inside::Aggregate => false,
+            Inside::Window(_) => self.grouping_id.is_some() && !self.scope.named(&name.name).any(is_in_key),
+        }
     }
 
     fn scopes(&self) -> impl Iterator<Item = &Scope> {
@@ -61,8 +72,7 @@ impl Binder<'_> {
                 && let TypedExpr { expr: Expr::Column(id), ty } = column.value.clone()
             {
                 self.resolver.spell_columns(self.env, span, [column]);
-                let field = Arc::new(Field::new(&id.name, ty.arrow(), true));
-                return Ok(Some(TypedExpr::new(Expr::OuterReferenceColumn(field, id), ty)));
+                return Ok(Some(outer_reference(id, ty)));
             }
         }
         Ok(None)
@@ -125,6 +135,10 @@ impl Binder<'_> {
         let known = self.scopes().flat_map(|scope| scope.admitted(qualifier)).map(|column| &column.name);
         Error::unknown("column", &name.name, known, name.span)
     }
+}
+
+pub(super) fn outer_reference(id: Column, ty: HiveType) -> TypedExpr {
+    TypedExpr::new(Expr::OuterReferenceColumn(Arc::new(Field::new(&id.name, ty.arrow(), true)), id), ty)
 }
 
 /// Reads an expression as `table` or `database.table`.

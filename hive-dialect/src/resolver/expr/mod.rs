@@ -176,6 +176,11 @@ impl<'a> Binder<'a> {
         OrderKey { key, ascending: !item.descending, nulls_first }
     }
 
+    /// Whether what is being bound is computed after any grouping.
+    pub fn is_above_grouping(&self) -> bool {
+        !matches!(self.clause, Clause::Standalone(_) | Clause::Row(_)) && !matches!(self.inside, Inside::Aggregate)
+    }
+
     fn visible_grouping_id(&self) -> Option<&Expr> {
         self.grouping_id.as_ref().filter(|_| !matches!(self.inside, Inside::Aggregate))
     }

@@ -11,7 +11,12 @@ use crate::{Error, Result};
 
 impl Binder<'_> {
     /// The columns of the item at `position` of a select list, under the names that Hive gives them.
-    pub fn select_item(&mut self, item: &ast::SelectItem, position: usize) -> Result<Vec<Named>> {
+    pub fn select_item(
+        &mut self,
+        item: &ast::SelectItem,
+        position: usize,
+        reads_one_table: bool,
+    ) -> Result<Vec<Named>> {
         let expr = &item.expr;
         match item.aliases.as_slice() {
             [] => {}
@@ -28,8 +33,21 @@ impl Binder<'_> {
                 let table = qualifier_of(base).and_then(|q| q.table).filter(|table| self.scope.has_table(table));
                 Named { table: table.map(str::to_owned), ..Named::new(&field.name, value) }
             }
+            ExprKind::Cast { operand, .. } if reads_one_table && let Some(name) = self.unused_column_name(operand) => {
+                Named::new(name, value)
+            }
             _ => Named::new(self.resolver.generated_name(position), value),
         }])
+    }
+
+    /// The name of the column that `expr` is, unless an earlier item has taken it.
+    fn unused_column_name<'e>(&self, expr: &'e ast::Expr) -> Option<&'e str> {
+        let name = match &expr.kind {
+            ExprKind::Column(name) => name,
+            ExprKind::Field { base, field } if self.scope.has_table(qualifier_of(base)?.table?) => field,
+            _ => return None,
+        };
+        self.outputs.named(&name.name).all(|earlier| earlier.table.is_some()).then_some(&name.name)
     }
 
     pub fn arguments(&mut self, args: &[ast::Expr]) -> Result<Vec<TypedExpr>> {

@@ -30,6 +30,17 @@ impl Ordering {
         self.keys.iter_mut().map(|key| &mut key.expr).chain(&mut self.hash)
     }
 
+    /// Hive's rows leave the last window in its order, and a bare LIMIT takes the first of them.
+    pub fn follow_window(&mut self, window: &Expr) {
+        if let Expr::WindowFunction(function) = window
+            && self.limit.is_some()
+            && self.exprs_mut().next().is_none()
+        {
+            let partitions = function.params.partition_by.iter().map(|key| key.clone().sort(true, true));
+            self.keys = partitions.chain(function.params.order_by.iter().cloned()).collect();
+        }
+    }
+
     /// With a LIMIT, Hive sorts what the reducers of SORT BY yield once more, in one.
     pub fn is_total(&self) -> bool {
         !self.keys.is_empty() && (!self.per_reducer || self.limit.is_some())

@@ -102,8 +102,7 @@ impl Resolver<'_> {
 
         binder.clause = Clause::Select;
         let mut block = Block { distinct: select.distinct && matches!(list, List::Items(_)), ..Block::default() };
-        // Hive counts a hint as an item when it makes up names.
-        binder.select_list(list, usize::from(!select.hints.is_empty()))?;
+        binder.select_list(list, select)?;
         block.columns = binder.outputs.columns().to_vec();
         if let Some(having) = &select.having {
             if block.distinct && sets.is_none() && !binder.has_aggregate {
@@ -117,6 +116,9 @@ impl Resolver<'_> {
         binder.clause = Clause::AfterSelect;
         block.qualify = select.qualify.as_ref().map(|qualify| binder.condition(qualify)).transpose()?;
         block.ordering = binder.ordering(clauses)?;
+        if let Some((window, _)) = binder.windows.last().filter(|_| !block.distinct) {
+            block.ordering.follow_window(window);
+        }
 
         let mut plan = input.plan;
         if sets.is_some() || binder.has_aggregate || block.having.is_some() {
@@ -162,11 +164,12 @@ impl Resolver<'_> {
 
 impl Binder<'_> {
     /// Fills `outputs`.
-    fn select_list(&mut self, list: List, first_position: usize) -> Result<()> {
+    fn select_list(&mut self, list: List, select: &ast::Select) -> Result<()> {
         let values = match list {
             List::Items(items) => {
-                for (position, item) in items.iter().enumerate() {
-                    let columns = self.select_item(item, first_position + position)?;
+                // Hive counts a hint as an item when it makes up names.
+                for (position, item) in (usize::from(!select.hints.is_empty())..).zip(items) {
+                    let columns = self.select_item(item, position, reads_one_table(select))?;
                     self.outputs.extend(columns);
                 }
                 return Ok(());
@@ -177,4 +180,9 @@ impl Binder<'_> {
         self.outputs.extend(values.into_iter().enumerate().map(|(at, value)| Named::new(format!("_col{at}"), value)));
         Ok(())
     }
+}
+
+fn reads_one_table(select: &ast::Select) -> bool {
+    let is_table = |from: &ast::FromClause| from.joins.is_empty() && matches!(from.first.source, ast::Source::Table(_));
+    select.group_by.is_none() && select.from.as_ref().is_some_and(is_table)
 }

@@ -67,7 +67,8 @@ impl Resolver<'_> {
         if operands.iter().flat_map(|operand| operand.column_refs()).any(|id| !outer.schema().has_column(id)) {
             return Err(Error::unsupported("comparing a window function with a subquery", span));
         }
-        let Subquery { result, plan: inner, test, .. } = subquery;
+        let Subquery { result, plan: inner, definitions, test, .. } = subquery;
+        let outer = plan::extend(outer, definitions)?;
         let lowered = match test {
             Test::Scalar(value) => {
                 self.attach_row(outer, &inner).and_then(|plan| plan::extend(plan, vec![plan::aliased(value, &result)]))

@@ -7,10 +7,10 @@ mod decorrelate;
 mod lower;
 mod single_row;
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
-use datafusion::common::tree_node::TreeNode;
-use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, Spans};
 use datafusion::logical_expr::{Expr, LogicalPlan, Operator};
 use hive_functions::TypedExpr;
@@ -18,7 +18,7 @@ use hive_serde::HiveType;
 use indexmap::IndexSet;
 
 use super::expr::{Binder, Clause};
-use super::scope::{Env, Outer, Rows};
+use super::scope::{Env, Lent, Outer, Rows};
 use crate::ast::{self, BinaryOp, ExprKind, Quantifier, Span};
 use crate::{Error, Result};
 
@@ -26,6 +26,8 @@ pub(super) struct Subquery {
     /// The column that stands for it.
     result: Column,
     plan: LogicalPlan,
+    /// Fields for the enclosing plan, which this one refers to.
+    definitions: Vec<Expr>,
     test: Test,
     pub span: Span,
 }
@@ -46,11 +48,12 @@ enum Test {
 
 impl Subquery {
     pub fn operands_mut(&mut self) -> Vec<&mut Expr> {
-        match &mut self.test {
+        let operands = match &mut self.test {
             Test::Scalar(_) | Test::Exists => Vec::new(),
             Test::In(pairs) => pairs.iter_mut().map(|(operand, _)| operand).collect(),
             Test::Any { operand, .. } => vec![operand],
-        }
+        };
+        self.definitions.iter_mut().chain(operands).collect()
     }
 
     pub fn outer_columns(&self) -> Result<IndexSet<Column>> {
@@ -76,7 +79,8 @@ fn outer_columns(plan: &LogicalPlan) -> Result<IndexSet<Column>> {
 
 impl Binder<'_> {
     pub(super) fn scalar_subquery(&mut self, query: &ast::Query) -> Result<TypedExpr> {
-        let rows = self.subquery_rows(query, Some(1))?;
+        let (rows, definitions) = self.subquery_rows(query)?;
+        require_width(&rows, 1, query.span)?;
         let ty = rows.columns[0].value.ty.clone();
         let (plan, value) = self.resolver.single_row(rows)?;
         if outer_columns(&plan)?.is_empty() {
@@ -85,12 +89,12 @@ impl Binder<'_> {
                 datafusion::logical_expr::Subquery { subquery, outer_ref_columns: Vec::new(), spans: Spans::new() };
             return Ok(TypedExpr::new(Expr::ScalarSubquery(subquery), ty));
         }
-        Ok(TypedExpr::new(self.defer_subquery(plan, Test::Scalar(value), query.span), ty))
+        Ok(TypedExpr::new(self.defer_subquery(plan, definitions, Test::Scalar(value), query.span), ty))
     }
 
     pub(super) fn exists(&mut self, query: &ast::Query) -> Result<TypedExpr> {
-        let rows = self.subquery_rows(query, None)?;
-        Ok(TypedExpr::new(self.defer_subquery(rows.plan, Test::Exists, query.span), HiveType::Boolean))
+        let (rows, definitions) = self.subquery_rows(query)?;
+        Ok(TypedExpr::new(self.defer_subquery(rows.plan, definitions, Test::Exists, query.span), HiveType::Boolean))
     }
 
     /// `x op ALL (q)` is `NOT (x opposite-of-op ANY (q))`, NULLs included.
@@ -103,7 +107,7 @@ impl Binder<'_> {
     ) -> Result<TypedExpr> {
         let (written, opposite) = comparison(op)?;
         let op = if quantifier == Quantifier::All { opposite } else { written };
-        let rows = self.subquery_rows(query, None)?;
+        let (rows, definitions) = self.subquery_rows(query)?;
         let operands = match &operand.kind {
             ExprKind::Call(row) if row.name.name == "struct" && rows.columns.len() > 1 && op == Operator::Eq => {
                 self.exprs(&row.args)?
@@ -123,23 +127,29 @@ impl Binder<'_> {
                 Test::Any { operand, op, value }
             }
         };
-        let any = self.defer_subquery(rows.plan, test, query.span);
+        let any = self.defer_subquery(rows.plan, definitions, test, query.span);
         Ok(TypedExpr::new(if quantifier == Quantifier::All { !any } else { any }, HiveType::Boolean))
     }
 
-    fn subquery_rows(&self, query: &ast::Query, width: Option<usize>) -> Result<Rows> {
+    /// Also gives [`Subquery::definitions`].
+    fn subquery_rows(&mut self, query: &ast::Query) -> Result<(Rows, Vec<Expr>)> {
         if let Clause::Standalone(place) = self.clause {
             return Err(Error::unplaced(format!("a subquery is not allowed in {place}")));
         }
-        let outer = Outer { scope: self.scope, parent: self.env.outer };
+        let lend = || RefCell::new(Lent { aggregates: self.aggregates.clone(), definitions: Vec::new() });
+        let outer = Outer { scope: self.scope, parent: self.env.outer, lent: self.is_above_grouping().then(lend) };
         let rows = self.resolver.query(query, Env { outer: Some(&outer), ..self.env })?;
-        width.map_or(Ok(()), |width| require_width(&rows, width, query.span))?;
-        Ok(rows)
+        let Some(Lent { aggregates, definitions }) = outer.lent.map(RefCell::into_inner) else {
+            return Ok((rows, Vec::new()));
+        };
+        self.aggregates = aggregates;
+        self.has_aggregate |= !definitions.is_empty();
+        Ok((rows, definitions))
     }
 
-    fn defer_subquery(&mut self, plan: LogicalPlan, test: Test, span: Span) -> Expr {
+    fn defer_subquery(&mut self, plan: LogicalPlan, definitions: Vec<Expr>, test: Test, span: Span) -> Expr {
         let result = self.resolver.new_column("subquery");
-        self.subqueries.push(Subquery { result: result.clone(), plan, test, span });
+        self.subqueries.push(Subquery { result: result.clone(), plan, definitions, test, span });
         Expr::Column(result)
     }
 }
