@@ -53,7 +53,7 @@ pub fn convert(array: &ArrayRef, from: &HiveType, to: &HiveType, rules: &Rules) 
 
 /// Names the column and the file whose values could not be converted.
 pub(crate) fn in_column(column: &Column, path: &str, error: &Error) -> Error {
-    Error::invalid(format!("cannot read the column {} of {path}: {error}", column.name))
+    Error::corrupt(path, format!("in the column {}, {error}", column.name))
 }
 
 /// Whether every value survives the conversion, in the same order, so that bounds can be converted too.

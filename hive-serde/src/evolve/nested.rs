@@ -25,6 +25,15 @@ pub(super) fn convert(array: &ArrayRef, from: &HiveType, to: &HiveType, rules: &
             let keys = super::convert(map.keys(), stored_key, key, rules)?;
             map_array(map.offsets().clone(), keys, super::convert(map.values(), stored_value, value, rules)?, nulls)
         }
+        // In Parquet, a map is a list of pairs with another label.
+        (T::Array(stored), T::Map(key, value))
+            if rules.dialect == Dialect::Parquet && matches!(&**stored, T::Struct(pair) if pair.len() == 2) =>
+        {
+            let (list, types) = (array.as_list::<i32>(), field_types(stored));
+            let pair = list.values().as_struct().columns();
+            let keys = super::convert(&pair[0], types[0], key, rules)?;
+            map_array(list.offsets().clone(), keys, super::convert(&pair[1], types[1], value, rules)?, nulls)
+        }
         (T::Struct(stored), T::Struct(wanted)) => {
             struct_array(to, convert_fields(array.as_struct(), stored, wanted, rules)?, nulls, array.len())
         }

@@ -55,7 +55,7 @@ impl Codec {
     /// Returns `None` where the result would take more than `limit` bytes.
     pub fn compress(self, block: &[u8], thorough: bool, limit: usize) -> Option<Vec<u8>> {
         let compressed = match self.kind {
-            CompressionKind::None => None,
+            CompressionKind::None | CompressionKind::Lzo => None,
             CompressionKind::Zlib => {
                 let mut out = Vec::with_capacity(limit);
                 let mut deflater = Compress::new(Compression::new(if thorough { 6 } else { 2 }), false);
@@ -65,7 +65,6 @@ impl Codec {
             CompressionKind::Snappy => snap::raw::Encoder::new().compress_vec(block).ok(),
             CompressionKind::Lz4 => Some(lz4_flex::block::compress(block)),
             CompressionKind::Zstd => zstd::bulk::compress(block, if thorough { 6 } else { 1 }).ok(),
-            CompressionKind::Lzo => lzokay_native::compress(block).ok(),
         };
         compressed.filter(|compressed| compressed.len() <= limit)
     }

@@ -67,7 +67,8 @@ impl Encoding {
     fn new(spec: &FileSpec, stripe_bytes: usize, columns: usize) -> Result<Self> {
         use CompressionKind as K;
         let option = |names: &[&'static str]| Given::option(spec, names);
-        let kinds = [K::None, K::Zlib, K::Snappy, K::Lzo, K::Lz4, K::Zstd].map(|kind| (kind.as_str_name(), kind));
+        // LZO is only read: Apache's C++ reader rejects what the library writes.
+        let kinds = [K::None, K::Zlib, K::Snappy, K::Lz4, K::Zstd].map(|kind| (kind.as_str_name(), kind));
         let kind = option(&["orc.compress", "hive.exec.orc.default.compress"]).choice(K::Zlib, &kinds)?;
         let block_size = option(&["orc.compress.size", "hive.exec.orc.default.buffer.size"]);
         let mut block_size = block_size.number(256 << 10, 1..=MAX_BLOCK_SIZE)?;

@@ -6,11 +6,12 @@ use arrow::buffer::BooleanBuffer;
 use super::integers;
 use super::options::Encoding;
 use crate::orc::codec::CHUNK_HEADER;
+use crate::orc::encoding::MAX_RUN;
 
 /// After a block that would not shrink, this many are left as they are without a try.
 const BLOCKS_TO_SKIP: u32 = 7;
-/// How many values a run-length encoder gathers before it encodes them.
-const GATHERED: usize = 8192;
+/// How many bytes are gathered before their runs are encoded.
+const GATHERED: usize = 1024;
 
 /// A stream that is complete.
 #[derive(Default)]
@@ -53,8 +54,9 @@ impl ByteStream {
             .push(chunk.into_iter().chain([self.pending.len() as u64]).chain(within.iter().copied()).collect());
     }
 
+    /// Once a block has been compressed, the room for the next stays in use.
     pub fn size(&self) -> usize {
-        self.done.bytes.len() + self.pending.len()
+        self.done.bytes.len() + if self.done.bytes.is_empty() { self.pending.len() } else { self.pending.capacity() }
     }
 
     pub fn finish(mut self) -> Finished {
@@ -99,13 +101,13 @@ impl IntegerStream {
 
     pub fn extend(&mut self, values: impl IntoIterator<Item = i64>) {
         self.values.extend(values);
-        if self.values.len() >= GATHERED {
-            self.encode();
+        if self.values.len() >= MAX_RUN {
+            self.encode(self.values.len() - self.values.len() % MAX_RUN);
         }
     }
 
     pub fn mark(&mut self) {
-        self.encode();
+        self.encode(self.values.len());
         self.stream.mark(&[0]);
     }
 
@@ -114,17 +116,19 @@ impl IntegerStream {
     }
 
     pub fn finish(mut self) -> Finished {
-        self.encode();
+        self.encode(self.values.len());
         self.stream.finish()
     }
 
-    fn encode(&mut self) {
+    /// Keeps no room for more than the rest, since a table may have thousands of streams.
+    fn encode(&mut self, count: usize) {
         let (is_signed, Encoding { is_version_2, aligned_bits, .. }) = (self.is_signed, self.stream.encoding);
+        let (values, rest) = self.values.split_at(count);
         self.stream.append(|out| match is_version_2 {
-            true => integers::Version2 { out, is_signed, aligned_bits }.encode(&self.values),
-            false => integers::encode_v1(&self.values, is_signed, out),
+            true => integers::Version2 { out, is_signed, aligned_bits }.encode(values),
+            false => integers::encode_v1(values, is_signed, out),
         });
-        self.values.clear();
+        self.values = rest.to_vec();
     }
 }
 

@@ -19,7 +19,7 @@ pub(super) struct Texts {
     /// `None` once the values are written in full.
     dictionary: Option<Dictionary>,
     /// The keys so far, until the encoding is chosen.
-    sample: Option<Vec<i64>>,
+    sample: Option<Vec<u32>>,
     threshold: f64,
     group: u32,
     keys: IntegerStream,
@@ -52,11 +52,11 @@ impl Texts {
             if std::mem::replace(&mut dictionary.last_groups[key], self.group) != self.group {
                 observer.see_text(text);
             }
-            key as i64
+            key
         });
         match &mut self.sample {
-            Some(sample) => sample.extend(keys),
-            None => self.keys.extend(keys),
+            Some(sample) => sample.extend(keys.map(|key| key as u32)),
+            None => self.keys.extend(keys.map(|key| key as i64)),
         }
         if self.sample.as_ref().is_some_and(|sample| sample.len() >= SAMPLE) {
             self.choose_encoding();
@@ -76,7 +76,7 @@ impl Texts {
         let Some(sample) = self.sample.take() else { return };
         match self.dictionary.take_if(|words| words.ends.len() as f64 > self.threshold * sample.len() as f64) {
             Some(words) => self.write_in_full(sample.iter().map(|key| words.word(*key as usize))),
-            None => self.keys.extend(sample),
+            None => self.keys.extend(sample.into_iter().map(i64::from)),
         }
     }
 

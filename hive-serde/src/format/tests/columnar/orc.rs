@@ -12,7 +12,7 @@ fn columns_match_by_position_and_fields_by_name() {
     table.settings = Arc::new([("orc.force.positional.evolution".to_owned(), "false".to_owned())].into());
     assert_eq!(read_all(&table, &file).unwrap(), [r#"2|1|{"q":4.0,"z":null}|NULL"#]);
     let error = read_all(&spec("orc", None, "x:date", &[]), &file).unwrap_err().to_string();
-    assert_eq!(error, "cannot read the column x of 000000_0: stored values of type int cannot be read as date");
+    assert_eq!(error, "cannot read 000000_0: in the column x, stored values of type int cannot be read as date");
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn random_spec(random: &mut StdRng, format: &str) -> FileSpec {
         "orc" => (
             format!("{COMMON_TYPES},tz:timestamp with local time zone,{UNION}"),
             &[
-                ("orc.compress", &["none", "zlib", "snappy", "lz4", "zstd", "lzo"]),
+                ("orc.compress", &["none", "zlib", "snappy", "lz4", "zstd"]),
                 ("orc.compress.size", &["100", "1000", ""]),
                 ("orc.row.index.stride", &["0", "7", "100", ""]),
                 ("orc.stripe.row.count", &["250", ""]),
