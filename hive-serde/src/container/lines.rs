@@ -1,20 +1,11 @@
-//! Reads and writes the records of a text file, one after another.
+//! Reads the records of a text file, one after another.
 
 use std::collections::BTreeSet;
-use std::io::{BufWriter, Write};
-use std::sync::Arc;
-
-use arrow::array::{RecordBatch, StringViewArray};
 
 use super::Block;
 use super::framing::Framing;
 use super::input::Input;
-use crate::compression::{Compression, Compressor};
-use crate::format::{Encoder, FileSpec, FileWriter, Records, SerDe};
-use crate::types::schema_of;
-use crate::{Column, HiveType, Notices, Result};
-
-const BUFFER_SIZE: usize = 1 << 16;
+use crate::Result;
 
 pub(super) struct Lines {
     pub input: Input,
@@ -85,93 +76,5 @@ impl Lines {
         records.truncate(count);
         positions.truncate(count);
         Block { bytes, records, positions }
-    }
-}
-
-type Destination = Box<dyn Write + Send>;
-
-enum Sink {
-    Plain(Destination),
-    Compressed(Box<dyn Compressor<Destination>>),
-}
-
-impl Write for Sink {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        match self {
-            Self::Plain(out) => out.write(bytes),
-            Self::Compressed(out) => out.write(bytes),
-        }
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        match self {
-            Self::Plain(out) => out.flush(),
-            Self::Compressed(_) => Ok(()),
-        }
-    }
-}
-
-pub(super) struct LineWriter {
-    encoder: Box<dyn Encoder>,
-    out: BufWriter<Sink>,
-    terminator: Vec<u8>,
-    /// What ends the file.
-    pub footer: Vec<u8>,
-}
-
-impl LineWriter {
-    pub fn new(
-        out: Destination,
-        compression: Option<Compression>,
-        encoder: Box<dyn Encoder>,
-        terminator: &[u8],
-    ) -> Result<Self> {
-        let sink = match compression {
-            Some(compression) => Sink::Compressed(compression.writer(out)?),
-            None => Sink::Plain(out),
-        };
-        let out = BufWriter::with_capacity(BUFFER_SIZE, sink);
-        Ok(Self { encoder, out, terminator: terminator.to_vec(), footer: Vec::new() })
-    }
-
-    /// Writes the names of the columns as a row.
-    pub fn write_names(&mut self, spec: &FileSpec, serde: &dyn SerDe) -> Result<()> {
-        let columns = spec.columns.iter().map(|column| Column::new(&column.name, HiveType::String)).collect();
-        let spec = FileSpec { columns, ..spec.clone() };
-        let names = spec.columns.iter().map(|column| Arc::new(StringViewArray::from(vec![&*column.name])) as _);
-        let names = RecordBatch::try_new(schema_of(&spec.columns), names.collect())?;
-        let mut records = Records::default();
-        serde.encoder(&spec, &Notices::default())?.encode(&names, &mut records)?;
-        records.iter().try_for_each(|record| self.write_line(record))
-    }
-
-    pub fn write_line(&mut self, line: &[u8]) -> Result<()> {
-        self.out.write_all(line)?;
-        Ok(self.out.write_all(&self.terminator)?)
-    }
-}
-
-impl FileWriter for LineWriter {
-    fn write(&mut self, batch: &RecordBatch) -> Result<()> {
-        let mut records = Records::default();
-        self.encoder.encode(batch, &mut records)?;
-        records.iter().try_for_each(|record| self.write_line(record))
-    }
-
-    fn buffered_bytes(&self) -> usize {
-        self.out.buffer().len()
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        Ok(self.out.flush()?)
-    }
-
-    fn finish(mut self: Box<Self>) -> Result<()> {
-        self.out.write_all(&self.footer)?;
-        let mut out = match self.out.into_inner().map_err(|error| error.into_error())? {
-            Sink::Plain(out) => out,
-            Sink::Compressed(compressor) => compressor.finish()?,
-        };
-        Ok(out.flush()?)
     }
 }

@@ -2,6 +2,7 @@
 
 mod framing;
 pub(crate) mod input;
+mod line_writer;
 mod lines;
 pub(crate) mod rc;
 pub(crate) mod sequence;

@@ -14,7 +14,8 @@ use parking_lot::Mutex;
 
 use super::framing::Framing;
 use super::input::Input;
-use super::lines::{LineWriter, Lines};
+use super::line_writer::{LineWriter, Margins};
+use super::lines::Lines;
 use super::{BlockDecoder, no_batches, signature};
 use crate::codec::charset::{self, Charset};
 use crate::compression::Compression;
@@ -64,7 +65,18 @@ impl TextFormat {
     }
 
     pub fn write_stream(&self, out: Box<dyn Write + Send>, notices: &Notices) -> Result<Box<dyn FileWriter>> {
-        Ok(Box::new(LineWriter::new(out, None, self.serde.encoder(&self.spec, notices)?, self.framing.terminator())?))
+        self.line_writer(out, None, Margins::default(), notices)
+    }
+
+    fn line_writer(
+        &self,
+        out: Box<dyn Write + Send>,
+        compression: Option<Compression>,
+        margins: Margins,
+        notices: &Notices,
+    ) -> Result<Box<dyn FileWriter>> {
+        let encoder = (self.serde.encoder(&self.spec, notices)?, self.serde.is_binary());
+        Ok(Box::new(LineWriter::new(out, compression, encoder, self.framing.terminator(), margins)?))
     }
 
     fn lines(&self, input: Input, end: u64) -> Lines {
@@ -79,7 +91,8 @@ impl TextFormat {
             input = Input::of_stream(file.path(), compression.reader(input)?);
         }
         let head = input.fill(HEAD_LENGTH)?;
-        let head = head.slice(..head.len().min(HEAD_LENGTH));
+        // Binary rows may start like anything.
+        let head = head.slice(..head.len().min(if self.serde.is_binary() { 0 } else { HEAD_LENGTH }));
         if let Some(found) = signature::identify(&**file, &head)? {
             return Err(signature::wrong_format(&**file, Some(found), "text"));
         }
@@ -141,20 +154,7 @@ impl FileFormat for TextFormat {
     }
 
     fn writer(&self, out: Box<dyn Write + Send>, notices: &Notices) -> Result<Box<dyn FileWriter>> {
-        if self.serde.is_binary() {
-            let class = &self.spec.storage.serde;
-            return Err(Error::invalid(format!(
-                "the rows of {class} would break apart in a text file: use STORED AS SEQUENCEFILE"
-            )));
-        }
-        let (compression, terminator) = (Compression::for_output(&self.spec.settings)?, self.framing.terminator());
-        let mut writer = LineWriter::new(out, compression, self.serde.encoder(&self.spec, notices)?, terminator)?;
-        // Readers skip these lines, so without them they would skip rows.
-        if self.header > 0 {
-            writer.write_names(&self.spec, &*self.serde)?;
-        }
-        (1..self.header).try_for_each(|_| writer.write_line(b""))?;
-        writer.footer = terminator.repeat(self.footer);
-        Ok(Box::new(writer))
+        let margins = Margins::new(&self.spec, &*self.serde, self.header, self.footer)?;
+        self.line_writer(out, Compression::for_output(&self.spec.settings)?, margins, notices)
     }
 }

@@ -35,6 +35,7 @@ impl Default for Formats {
             ("org.apache.hadoop.hive.serde2.MetadataTypedColumnsetSerDe", Transcoded::shared(LazySimple::OneByte)),
             ("org.apache.hadoop.hive.serde2.MultiDelimitSerDe", Transcoded::shared(LazySimple::MultiDelimit)),
             ("org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe", Transcoded::shared(LazySimple::MultiDelimit)),
+            ("org.apache.hadoop.hive.serde2.DelimitedJSONSerDe", Transcoded::shared(LazySimple::Printed)),
             (csv::CLASS, Transcoded::shared(OpenCsv)),
             (JSON_SERDE, Transcoded::shared(Json::Hive)),
             ("org.apache.hive.hcatalog.data.JsonSerDe", Transcoded::shared(Json::Hive)),

@@ -13,12 +13,13 @@ use crate::{Column, Notices, Result, Zone};
 
 pub(super) struct RowEncoder {
     columns: Vec<Column>,
+    prints_nested: bool,
     values: ValueEncoder,
 }
 
 impl RowEncoder {
-    pub fn new(syntax: Syntax, spec: &FileSpec, notices: &Notices) -> Self {
-        Self { columns: spec.columns.clone(), values: ValueEncoder::new(syntax, spec, notices) }
+    pub fn new(syntax: Syntax, prints_nested: bool, spec: &FileSpec, notices: &Notices) -> Self {
+        Self { columns: spec.columns.clone(), prints_nested, values: ValueEncoder::new(syntax, spec, notices) }
     }
 }
 
@@ -33,7 +34,10 @@ impl Encoder for RowEncoder {
                         &[mark] => out.push(mark),
                         delimiter => out.extend_from_slice(delimiter),
                     }
-                    self.values.encode(out, column, view.get(row));
+                    match view.get(row) {
+                        value if self.prints_nested => self.values.print(out, column, value),
+                        value => self.values.encode(out, column, value),
+                    }
                 }
             });
         }
@@ -76,6 +80,15 @@ impl ValueEncoder {
     #[inline]
     pub fn encode(&self, out: &mut Vec<u8>, column: &Column, value: Value) {
         self.value(out, column, value, 1);
+    }
+
+    fn print(&self, out: &mut Vec<u8>, column: &Column, value: Value) {
+        if matches!(value, Value::Null) || (column.ty.is_primitive() && !matches!(value, Value::Binary(_))) {
+            return self.encode(out, column, value);
+        }
+        let mut printed = Vec::new();
+        write_primitive(&mut printed, value, self.zone);
+        self.text(out, column, &printed, 1);
     }
 
     fn value(&self, out: &mut Vec<u8>, column: &Column, value: Value, level: usize) {

@@ -17,6 +17,8 @@ use crate::{Error, HiveType, Notices, Result};
 pub(crate) enum LazySimple {
     OneByte,
     MultiDelimit,
+    /// DelimitedJSONSerDe, which feeds scripts: it writes nested and binary values as the `hive` command prints them.
+    Printed,
 }
 
 impl LazySimple {
@@ -37,7 +39,7 @@ impl SerDe for LazySimple {
     }
 
     fn encoder(&self, spec: &FileSpec, notices: &Notices) -> Result<Box<dyn Encoder>> {
-        Ok(Box::new(encode::RowEncoder::new(self.syntax(spec)?, spec, notices)))
+        Ok(Box::new(encode::RowEncoder::new(self.syntax(spec)?, matches!(self, Self::Printed), spec, notices)))
     }
 }
 

@@ -142,3 +142,13 @@ fn text_that_will_not_read_back_gets_a_notice() {
     write(&spec, &[RecordBatch::try_from_iter([("a", column)]).unwrap()], &notices).unwrap();
     assert!(notices.take()[0].starts_with("Column a: 2 value(s) hold a delimiter or a line break"));
 }
+
+#[test]
+fn a_header_is_written_unless_the_rows_bring_their_own() {
+    let spec = spec("textfile", None, "town:string", &[("skip.header.line.count", "1")]);
+    for (rows, expected) in [(vec!["Oslo"], "town\nOslo\n"), (vec!["TOWN", "Oslo"], "TOWN\nOslo\n"), (vec![], "")] {
+        let column: ArrayRef = Arc::new(arrow::array::StringViewArray::from(rows));
+        let batch = RecordBatch::try_from_iter([("town", column)]).unwrap();
+        assert_eq!(write(&spec, &[batch], &Notices::default()).unwrap().bytes, expected);
+    }
+}
