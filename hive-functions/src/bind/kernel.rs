@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, Datum, RecordBatch, RecordBatchOptions, UInt32Array};
+use arrow::array::{Array, ArrayRef, Datum, RecordBatch, RecordBatchOptions, UInt32Array, new_null_array};
 use arrow::compute::take;
 use arrow::datatypes::DataType;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
@@ -128,6 +128,7 @@ pub(crate) struct Kernel {
     identity: Identity,
     signature: Signature,
     body: Body,
+    input_types: Vec<HiveType>,
     /// Stands for large inputs in the call's name. DataFusion spells that name out at every level of an expression
     /// whenever it wants a type, which for a sum of 300 columns would take minutes.
     fingerprint: Option<u64>,
@@ -136,11 +137,18 @@ pub(crate) struct Kernel {
 impl Kernel {
     pub fn new(identity: Identity, volatile: bool, body: Body) -> Self {
         let volatility = if volatile { Volatility::Volatile } else { Volatility::Immutable };
-        Self { identity, signature: Signature::new(TypeSignature::UserDefined, volatility), body, fingerprint: None }
+        Self {
+            identity,
+            signature: Signature::new(TypeSignature::UserDefined, volatility),
+            body,
+            input_types: Vec::new(),
+            fingerprint: None,
+        }
     }
 
     /// The call, or its value if the inputs are constants. A call that fails is left for the rows that reach it.
     pub fn apply(mut self, inputs: Vec<TypedExpr>) -> Expr {
+        self.input_types = inputs.iter().map(|input| input.ty.clone()).collect();
         let constants = inputs.iter().map(|input| input.as_constant().cloned().map(ColumnarValue::Scalar));
         if self.signature.volatility != Volatility::Volatile
             && let Some(constants) = constants.collect::<Option<Vec<_>>>()
@@ -159,8 +167,13 @@ impl Kernel {
     fn run(&self, args: Vec<ColumnarValue>, rows: usize) -> DataFusionResult<ColumnarValue> {
         let is_constant = |arg: &ColumnarValue| matches!(arg, ColumnarValue::Scalar(_));
         let one_value = self.signature.volatility != Volatility::Volatile && args.iter().all(is_constant);
-        let input = |arg: ColumnarValue| Ok(Input { is_constant: is_constant(&arg), array: arg.into_array(1)? });
-        let inputs = args.into_iter().map(input).collect::<DataFusionResult<_>>()?;
+        let input = |(arg, ty): (ColumnarValue, &HiveType)| {
+            let (is_constant, array) = (is_constant(&arg), arg.into_array(1)?);
+            // To learn whether a filter rejects NULLs, the optimizer runs it on columns of no type.
+            let array = if array.data_type().is_null() { new_null_array(&ty.arrow(), array.len()) } else { array };
+            Ok(Input { is_constant, array })
+        };
+        let inputs = args.into_iter().zip(&self.input_types).map(input).collect::<DataFusionResult<_>>()?;
         let result = (self.body)(&Inputs { inputs, rows: if one_value { 1 } else { rows } }).map_err(to_datafusion)?;
         debug_assert_eq!(result.data_type(), &self.identity.returns, "{}", self.identity.name);
         match one_value {
