@@ -19,6 +19,7 @@ pub enum ErrorKind {
     Invalid,
     /// The statement names a table that does not exist.
     TableNotFound,
+    PartitionNotFound,
     /// Hive has this feature and we do not.
     Unsupported,
     /// The session's [`Access`](crate::Access) forbids it.
@@ -100,6 +101,16 @@ impl Error {
         self
     }
 
+    pub fn with_advice(self, advice: &str) -> Self {
+        Self { message: format!("{} ({advice})", self.message), ..self }
+    }
+
+    /// The line of the marked text, if some is.
+    pub fn line(&self) -> Option<usize> {
+        let place = self.place.as_ref()?;
+        Some(place.first_line + place.statement.as_ref()?.get(..place.span.start)?.matches('\n').count())
+    }
+
     /// The cause alone, without its place.
     pub fn message(&self) -> &str {
         &self.message
@@ -109,7 +120,7 @@ impl Error {
     pub fn hive_class(&self) -> &'static str {
         match self.kind {
             ErrorKind::Syntax => "ParseException",
-            ErrorKind::Invalid | ErrorKind::Unsupported => "SemanticException",
+            ErrorKind::Invalid | ErrorKind::PartitionNotFound | ErrorKind::Unsupported => "SemanticException",
             ErrorKind::TableNotFound => "SemanticException [Error 10001]:",
             ErrorKind::Denied => "HiveAccessControlException",
             ErrorKind::Conflict | ErrorKind::Cancelled | ErrorKind::Execution | ErrorKind::Internal => {
@@ -133,6 +144,7 @@ impl Error {
             E::NotFound { kind: ObjectKind::Table, name } => {
                 return Self::new(ErrorKind::TableNotFound, format!("Table not found {name}"));
             }
+            E::NotFound { kind: ObjectKind::Partition, .. } => ErrorKind::PartitionNotFound,
             E::NotFound { .. } | E::AlreadyExists { .. } | E::Invalid(_) => ErrorKind::Invalid,
             E::Unsupported(_) => ErrorKind::Unsupported,
             E::Conflict(_) => ErrorKind::Conflict,

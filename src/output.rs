@@ -43,10 +43,6 @@ impl Output {
         Self::new(Vec::new(), stream::empty().boxed())
     }
 
-    pub(crate) fn batch(columns: Vec<Column>, batch: RecordBatch) -> Self {
-        Self::new(columns, stream::iter([Ok(batch)]).boxed())
-    }
-
     /// A table of strings. A short row ends in NULLs.
     pub(crate) fn text(names: &[&str], rows: Vec<Vec<Option<String>>>) -> Self {
         let columns: Vec<_> = names.iter().map(|name| Column::new(*name, HiveType::String)).collect();
@@ -83,7 +79,7 @@ impl Output {
         match self.source {
             Source::Rows(rows) => rows,
             Source::Plan(state, plan) => {
-                let started = worker::run(move |_| async move {
+                let started = worker::run(move || async move {
                     let plan = state.create_physical_plan(&plan).await?;
                     Ok(result_stream(plan, state.task_ctx())?.err_into::<Error>())
                 });

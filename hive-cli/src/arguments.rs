@@ -51,6 +51,10 @@ pub struct Arguments {
     #[arg(long, value_enum, ignore_case = true)]
     pub outputformat: Option<Format>,
 
+    /// List the statements of these scripts or folders that would not run, without touching any data
+    #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with_all = ["execute", "file"])]
+    pub check: Vec<PathBuf>,
+
     /// What to run
     #[arg(long, value_enum, default_value_t)]
     pub service: Service,
@@ -74,7 +78,16 @@ impl Arguments {
     /// hive-site.xml, and the flags on top of it.
     pub fn options(&self) -> Result<HiveOptions> {
         let options = self.hiveconf.iter().fold(site_options()?, |options, (key, value)| options.setting(key, value));
-        Ok(self.hivevar.iter().fold(options, |options, (name, value)| options.variable(name, value)))
+        Ok(self.with_variables(options))
+    }
+
+    pub fn with_variables(&self, options: HiveOptions) -> HiveOptions {
+        self.hivevar.iter().fold(options, |options, (name, value)| options.variable(name, value))
+    }
+
+    /// What `--database` stands for.
+    pub fn use_statement(&self) -> Option<String> {
+        self.database.as_ref().map(|name| format!("USE `{}`", name.trim_matches('`').replace('`', "``")))
     }
 
     /// The scripts that run before the user's own.

@@ -11,6 +11,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::console::{LaidOut, PlainText, ResultText, tell};
 use crate::layout::Format;
+use crate::progress;
 use crate::script::{Script, Step, StreamedScript};
 
 pub const MAX_SOURCE_DEPTH: usize = 64;
@@ -155,7 +156,8 @@ impl Runner {
             print(format!("{}\n", text.trim()).as_bytes())?;
         }
         let started = Instant::now();
-        let mut running = std::pin::pin!(self.session.execute(text));
+        let mut running =
+            std::pin::pin!(progress::watch(&self.session, self.reports_progress, self.session.execute(text)));
         let output = tokio::select! {
             biased;
             output = &mut running => output?,
@@ -168,7 +170,7 @@ impl Runner {
         };
         let is_command = output.from_command;
         let rows = tokio::select! {
-            rows = print_rows(output, &self.session, self.format) => rows?,
+            rows = print_rows(output, &self.session, self.format, self.reports_progress) => rows?,
             _ = self.interrupts.recv() => return Err(Error::cancelled().into()),
         };
         if self.reports_progress && !is_command {
@@ -179,14 +181,19 @@ impl Runner {
     }
 }
 
-async fn print_rows(output: Output, session: &HiveSession, format: Option<Format>) -> Result<usize, Failure> {
+async fn print_rows(
+    output: Output,
+    session: &HiveSession,
+    format: Option<Format>,
+    shows_progress: bool,
+) -> Result<usize, Failure> {
     let settings = session.settings();
     let mut text: Box<dyn ResultText> = match format.filter(|_| !output.from_command && !output.columns.is_empty()) {
         Some(format) => Box::new(LaidOut::new(&output, &settings, format)?),
         None => Box::new(PlainText::new(&output, &settings)?),
     };
     let (mut batches, mut count) = (output.stream(), 0);
-    while let Some(batch) = batches.try_next().await? {
+    while let Some(batch) = progress::watch(session, shows_progress, batches.try_next()).await? {
         count += batch.num_rows();
         print(&text.rows(&batch)?)?;
         // Lets an interrupt be seen while batches are always ready.

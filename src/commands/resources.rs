@@ -85,7 +85,9 @@ fn find(session: &HiveSession, kind: Kind, name: &str) -> Result<Option<PathBuf>
         Kind::File => {}
     }
     let path = session.location(name)?.local_path()?;
-    path.metadata().map_err(|error| Error::invalid(format!("cannot add {name}: {error}")))?;
+    if session.shared.scratch.is_none() {
+        path.metadata().map_err(|error| Error::invalid(format!("cannot add {name}: {error}")))?;
+    }
     Ok(Some(path))
 }
 

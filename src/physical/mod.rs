@@ -1,5 +1,6 @@
 //! The physical side of what HiveQL has and DataFusion lacks.
 
+mod progress;
 mod results;
 mod script;
 mod shuffle;
@@ -20,8 +21,10 @@ use datafusion::physical_planner::{DefaultPhysicalPlanner, ExtensionPlanner, Phy
 use futures::future::BoxFuture;
 use hive_dialect::nodes::{Generate, SharedScan, Shuffle, Transform};
 
+pub(crate) use progress::Progress;
 pub(crate) use results::result_stream;
 pub(crate) use script::ScriptHost;
+pub(crate) use shuffle::MAX_REDUCERS;
 use shuffle::ShuffleExec;
 pub(crate) use spool::Spool;
 use transform::TransformExec;
@@ -35,11 +38,17 @@ pub(crate) struct HivePlanner {
     host: Arc<dyn QueryPlanner + Send + Sync>,
     scripts: Arc<ScriptHost>,
     settings: Settings,
+    progress: Arc<Progress>,
 }
 
 impl HivePlanner {
-    pub fn new(host: Arc<dyn QueryPlanner + Send + Sync>, scripts: ScriptHost, settings: Settings) -> Self {
-        Self { host, scripts: Arc::new(scripts), settings }
+    pub fn new(
+        host: Arc<dyn QueryPlanner + Send + Sync>,
+        scripts: ScriptHost,
+        settings: Settings,
+        progress: Arc<Progress>,
+    ) -> Self {
+        Self { host, scripts: Arc::new(scripts), settings, progress }
     }
 
     fn plan<'a>(
@@ -47,11 +56,15 @@ impl HivePlanner {
         plan: &'a LogicalPlan,
         session: &'a dyn Session,
     ) -> BoxFuture<'a, Result<Arc<dyn ExecutionPlan>>> {
-        if !needs_our_planner(plan) {
-            return self.host.create_physical_plan(plan, session);
-        }
-        let planner = DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(self.clone())]);
-        Box::pin(async move { planner.create_physical_plan(plan, session).await })
+        Box::pin(async move {
+            let ours = DefaultPhysicalPlanner::with_extension_planners(vec![Arc::new(self.clone())]);
+            let planned = match needs_our_planner(plan) {
+                true => ours.create_physical_plan(plan, session).await?,
+                false => self.host.create_physical_plan(plan, session).await?,
+            };
+            self.progress.watch(&planned)?;
+            Ok(planned)
+        })
     }
 
     fn plan_node(
@@ -105,18 +118,6 @@ impl ExtensionPlanner for HivePlanner {
             session: &'g dyn Session,
             planning: &'h PhysicalPlanningContext,
         ) -> Result<Option<Arc<dyn ExecutionPlan>>> = plan_node
-    }
-}
-
-/// Whether each partition of the plan's rows comes from one reducer of DISTRIBUTE BY or SORT BY.
-pub(crate) fn ends_in_reducers(plan: &LogicalPlan) -> bool {
-    match plan {
-        LogicalPlan::Extension(extension) if extension.node.as_any().is::<Shuffle>() => true,
-        LogicalPlan::Projection(_)
-        | LogicalPlan::Filter(_)
-        | LogicalPlan::SubqueryAlias(_)
-        | LogicalPlan::Extension(_) => plan.inputs().into_iter().any(ends_in_reducers),
-        _ => false,
     }
 }
 

@@ -29,7 +29,7 @@ use itertools::Itertools;
 
 use crate::{Error, Settings};
 
-const MAX_REDUCERS: usize = 10_000;
+pub(crate) const MAX_REDUCERS: usize = 10_000;
 
 #[derive(Debug)]
 pub(super) struct ShuffleExec {

@@ -46,7 +46,7 @@ struct Target {
 }
 
 pub(super) async fn load(shared: Arc<Shared>, name: TableName) -> crate::Result<Option<Arc<dyn TableProvider>>> {
-    worker::run(move |_| async move {
+    worker::run(move || async move {
         let snapshot = shared.snapshot()?;
         let Some(table) = snapshot.find_table(&name)? else { return Ok(None) };
         let name = [name.database, name.name].map(|part| format!("`{}`", part.replace('`', "``"))).join(".");
@@ -159,7 +159,7 @@ impl HiveSink {
             format!("{} TABLE {} SELECT * FROM `{}`.`{}`", self.verb, self.target.name, source.database, source.name);
         let input = Arc::new(Input { schema: self.schema.clone(), rows: Mutex::new(Some(rows)) });
         let (target, host) = (self.target.clone(), SessionStateBuilder::new().with_runtime_env(task.runtime_env()));
-        let insert = worker::run(move |_| async move {
+        let insert = worker::run(move || async move {
             let table = StreamingTable::try_new(input.schema.clone(), vec![input])?;
             let cx = target.context(&text, host)?.with_table(source, Arc::new(table));
             let statement: Statement = hive_dialect::parse_statement(&text)?;

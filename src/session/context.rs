@@ -136,8 +136,12 @@ impl StatementContext {
             access: self.session.shared.access.clone(),
             files: self.files(),
         };
-        let planner =
-            HivePlanner::new(self.session.host.state().query_planner().clone(), scripts, self.settings.clone());
+        let planner = HivePlanner::new(
+            self.session.host.state_ref().read().query_planner().clone(),
+            scripts,
+            self.settings.clone(),
+            self.session.shared.progress.clone(),
+        );
         engine::statement_state(&self.session.host, &self.settings, planner, plans.into_iter().any(has_shuffle))
     }
 }

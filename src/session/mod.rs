@@ -3,6 +3,7 @@
 mod context;
 mod engine;
 mod names;
+mod rehearsal;
 pub(crate) mod worker;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ use std::sync::atomic::AtomicBool;
 
 use datafusion::prelude::SessionContext;
 use hive_catalog::{DEFAULT_DATABASE, Location, Transaction, TransactionOptions, Warehouse, WarehouseSession};
+use hive_dialect::ast::Statement;
 use hive_dialect::resolver::UserFunction;
 use hive_serde::format::Formats;
 use hive_serde::{Notices, Properties};
@@ -19,9 +21,12 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 
 pub(crate) use context::StatementContext;
+use rehearsal::Scratch;
+use worker::Interrupt;
 
 use crate::commands::{Command, Resources};
 use crate::options::{WaitListener, warehouse_root};
+use crate::physical::Progress;
 use crate::settings::{Variables, WAREHOUSE_DIR};
 use crate::{Access, Error, ErrorKind, HiveOptions, Output, Result, Settings, statements};
 
@@ -50,6 +55,9 @@ pub(crate) struct Shared {
     pub notices: Notices,
     /// What RESET goes back to.
     pub initial: Variables,
+    pub progress: Arc<Progress>,
+    /// Only a rehearsal has one.
+    pub scratch: Option<Arc<Scratch>>,
     tables: WarehouseSession,
     on_wait: Option<WaitListener>,
     interrupt: Notify,
@@ -83,13 +91,16 @@ impl HiveSession {
         let user = options.user.clone().unwrap_or_else(|| self.shared.user.clone());
         let mut variables = Variables::new(self.shared.initial.settings.clone(), &options.access, &user);
         options.apply(&mut variables)?;
-        Ok(Self::new(Shared::new(self.shared.warehouse.clone(), variables, user, options), self.host.clone()))
+        Ok(Self::new(
+            Shared::new(self.shared.warehouse.clone(), variables, user, options, self.shared.scratch.clone()),
+            self.host.clone(),
+        ))
     }
 
     /// Runs one statement or command, given without its semicolon. Dropping the future cancels it.
     pub async fn execute(&self, statement: &str) -> Result<Output> {
         let (session, statement) = (self.clone(), statement.to_owned());
-        let work = move |cancelled| async move { session.run(&statement, cancelled).await };
+        let work = move |interrupt| async move { session.run(&statement, &interrupt).await };
         worker::run_until(self.shared.interrupt.notified(), work).await
     }
 
@@ -111,6 +122,11 @@ impl HiveSession {
     /// Removes and returns what statements have had to say besides rows, such as values that did not fit a column.
     pub fn take_notices(&self) -> Vec<String> {
         self.shared.notices.take()
+    }
+
+    /// About how many bytes of files the latest statement has read, and of how many.
+    pub fn progress(&self) -> (u64, u64) {
+        self.shared.progress.bytes()
     }
 
     pub fn settings(&self) -> Settings {
@@ -139,38 +155,57 @@ impl HiveSession {
     pub(crate) fn location(&self, text: &str) -> Result<Location> {
         let location = Location::parse(text)?;
         self.shared.access.check_path(&location, self.shared.warehouse.root())?;
-        Ok(location)
+        match &self.shared.scratch {
+            Some(scratch) => scratch.stand_in(&location),
+            None => Ok(location),
+        }
     }
 
-    async fn run(&self, statement: &str, cancelled: Arc<AtomicBool>) -> Result<Output> {
+    async fn run(&self, statement: &str, interrupt: &Interrupt) -> Result<Output> {
+        self.shared.progress.reset();
         if let Some(command) = Command::recognize(statement) {
             return command.run(self);
         }
-        let text = self.substitute(statement)?;
-        self.run_hiveql(&text, cancelled).await.map_err(|error| error.in_statement(&text))
+        let mut text = self.substitute(statement)?;
+        if self
+            .settings()
+            .get("hive.support.quoted.identifiers")
+            .is_some_and(|style| style.eq_ignore_ascii_case("standard"))
+        {
+            text = hive_dialect::backtick_names(&text).to_string();
+        }
+        self.run_hiveql(&text, interrupt).await.map_err(|error| error.in_statement(&text))
     }
 
-    async fn run_hiveql(&self, text: &str, cancelled: Arc<AtomicBool>) -> Result<Output> {
+    async fn run_hiveql(&self, text: &str, interrupt: &Interrupt) -> Result<Output> {
         let statement =
             hive_dialect::parse_statement(text).map_err(|error| Error::from(error).with_kind(ErrorKind::Syntax))?;
-        let mut transaction = self.shared.begin(text, &self.settings(), cancelled)?;
-        for _ in 1..MAX_ATTEMPTS {
-            match self.attempt(text, &statement, &transaction).await {
-                Err(error) if error.kind == ErrorKind::Conflict => transaction = transaction.restart()?,
-                result => return result,
+        let mut transaction = self.shared.begin(text, &self.settings(), interrupt.flag.clone())?;
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            let error = match interrupt.stops(self.attempt(text, &statement, &transaction)).await {
+                Ok(output) => return Ok(output),
+                Err(error) => error,
+            };
+            if error.kind == ErrorKind::Conflict && attempts < MAX_ATTEMPTS {
+                transaction = transaction.restart()?;
+                continue;
             }
+            // Tasks of the statement may still hold the transaction, and with it locks and staged files.
+            transaction.rollback();
+            // After a write's commit, all that is left to cancel is the compaction that follows it.
+            let took_effect = error.kind == ErrorKind::Cancelled && transaction.has_committed();
+            return if took_effect { Ok(Output::none()) } else { Err(error) };
         }
-        self.attempt(text, &statement, &transaction).await
     }
 
-    async fn attempt(
-        &self,
-        text: &str,
-        statement: &hive_dialect::ast::Statement,
-        transaction: &Transaction,
-    ) -> Result<Output> {
+    async fn attempt(&self, text: &str, statement: &Statement, transaction: &Transaction) -> Result<Output> {
         let cx = StatementContext::new(self, text, transaction.clone())?.with_host_tables(statement).await?;
-        statements::run(&cx, statement).await
+        match self.shared.scratch {
+            Some(_) => rehearsal::run(&cx, statement).await,
+            None => statements::run(&cx, statement).await,
+        }
     }
 }
 
@@ -182,18 +217,29 @@ impl fmt::Debug for HiveSession {
 
 impl Shared {
     pub fn open(options: HiveOptions) -> Result<Arc<Self>> {
+        let (variables, user, root) = Self::prepare(&options)?;
+        Ok(Self::new(Warehouse::open(&root)?, variables, user, options, None))
+    }
+
+    /// The variables, user and warehouse that the options give.
+    fn prepare(options: &HiveOptions) -> Result<(Variables, String, Location)> {
         let user = options.user.clone().unwrap_or_else(process_user);
         let mut variables = Variables::new(Settings::default(), &options.access, &user);
         options.apply(&mut variables)?;
         let root = warehouse_root(&variables)?;
-        let warehouse = Warehouse::open(&root)?;
         if variables.settings.get(WAREHOUSE_DIR).is_none() {
             variables.settings.set(WAREHOUSE_DIR, root.path())?;
         }
-        Ok(Self::new(warehouse, variables, user, options))
+        Ok((variables, user, root))
     }
 
-    fn new(warehouse: Warehouse, variables: Variables, user: String, options: HiveOptions) -> Arc<Self> {
+    fn new(
+        warehouse: Warehouse,
+        variables: Variables,
+        user: String,
+        options: HiveOptions,
+        scratch: Option<Arc<Scratch>>,
+    ) -> Arc<Self> {
         let choices = Choices {
             variables: variables.clone(),
             database: DEFAULT_DATABASE.to_owned(),
@@ -210,6 +256,8 @@ impl Shared {
             pads_cells: options.pads_cells,
             notices: Notices::default(),
             initial: variables,
+            progress: Arc::default(),
+            scratch,
             on_wait: options.on_wait,
             interrupt: Notify::new(),
             choices: Mutex::new(choices),

@@ -9,26 +9,58 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::runtime::Handle;
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
 use crate::{Error, Result};
 
 /// Address space only: pages are taken as they are used.
 const STACK_BYTES: usize = 256 << 20;
 
-/// Runs `work`, which is given a flag that is raised if the caller goes away.
-pub(crate) async fn run<T, F>(work: impl FnOnce(Arc<AtomicBool>) -> F + Send + 'static) -> Result<T>
+/// Tells work that its caller has gone away, or has cancelled it.
+#[derive(Clone)]
+pub(crate) struct Interrupt {
+    /// For code that waits synchronously.
+    pub flag: Arc<AtomicBool>,
+    /// Closes at the interrupt.
+    channel: watch::Receiver<()>,
+}
+
+impl Interrupt {
+    /// Runs `work` until the interrupt.
+    pub async fn stops<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let mut channel = self.channel.clone();
+        tokio::select! {
+            biased;
+            result = work => result,
+            _ = channel.changed() => Err(Error::cancelled()),
+        }
+    }
+}
+
+struct InterruptOnDrop {
+    flag: Arc<AtomicBool>,
+    _channel: watch::Sender<()>,
+}
+
+impl Drop for InterruptOnDrop {
+    fn drop(&mut self) {
+        self.flag.store(true, Ordering::Relaxed);
+    }
+}
+
+/// Runs `work` to its end, or until the caller goes away.
+pub(crate) async fn run<T, F>(work: impl FnOnce() -> F + Send + 'static) -> Result<T>
 where
     T: Send + 'static,
     F: Future<Output = Result<T>>,
 {
-    run_until(std::future::pending(), work).await
+    run_until(std::future::pending(), |interrupt| async move { interrupt.stops(work()).await }).await
 }
 
-/// Cancels `work` at `interrupt`, but still waits for it: a commit under way finishes, and is reported as done.
+/// Interrupts `work` at `cancel`, but still waits for it: a commit under way finishes, and is reported as done.
 pub(crate) async fn run_until<T, F>(
-    interrupt: impl Future<Output = ()>,
-    work: impl FnOnce(Arc<AtomicBool>) -> F + Send + 'static,
+    cancel: impl Future<Output = ()>,
+    work: impl FnOnce(Interrupt) -> F + Send + 'static,
 ) -> Result<T>
 where
     T: Send + 'static,
@@ -36,41 +68,22 @@ where
 {
     let runtime = Handle::try_current().map_err(|_| Error::invalid("statements must run inside a Tokio runtime"))?;
     let (reply, mut answer) = oneshot::channel();
-    let (stop, stopped) = oneshot::channel::<()>();
-    let cancel = CancelOnDrop { flag: Arc::default(), _stop: stop };
-    let flag = cancel.flag.clone();
+    let (sender, channel) = watch::channel(());
+    let interrupt = Interrupt { flag: Arc::default(), channel };
+    let guard = InterruptOnDrop { flag: interrupt.flag.clone(), _channel: sender };
     std::thread::Builder::new().name("hive-statement".into()).stack_size(STACK_BYTES).spawn(move || {
-        let until_stopped = async {
-            tokio::select! {
-                biased;
-                result = work(flag) => result,
-                _ = stopped => Err(Error::cancelled()),
-            }
-        };
-        let result = catch_unwind(AssertUnwindSafe(|| runtime.block_on(until_stopped)));
+        let result = catch_unwind(AssertUnwindSafe(|| runtime.block_on(work(interrupt))));
         // Nobody listens if the caller has gone away.
         reply.send(result.unwrap_or_else(|panic| Err(panic_error(&*panic)))).ok();
     })?;
     let result = tokio::select! {
         result = &mut answer => result,
-        () = interrupt => {
-            drop(cancel);
+        () = cancel => {
+            drop(guard);
             answer.await
         }
     };
     result.map_err(Error::internal)?
-}
-
-struct CancelOnDrop {
-    /// For code that is waiting synchronously.
-    flag: Arc<AtomicBool>,
-    _stop: oneshot::Sender<()>,
-}
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.flag.store(true, Ordering::Relaxed);
-    }
 }
 
 pub(crate) fn panic_error(panic: &(dyn Any + Send)) -> Error {

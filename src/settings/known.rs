@@ -4,6 +4,7 @@ use crate::{Error, Result};
 
 const DEFAULTS: &[(&str, &str)] = &[
     ("fs.defaultFS", "file:///"),
+    ("fs.trash.interval", "1440"),
     ("hive.auto.convert.join", "true"),
     ("hive.auto.convert.join.noconditionaltask", "true"),
     ("hive.auto.convert.join.noconditionaltask.size", "10000000"),
@@ -49,6 +50,8 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("hive.input.format", "org.apache.hadoop.hive.ql.io.CombineHiveInputFormat"),
     ("hive.llap.execution.mode", "none"),
     ("hive.local.time.zone", "LOCAL"),
+    ("hive.lock.numretries", "100"),
+    ("hive.lock.sleep.between.retries", "60s"),
     ("hive.map.aggr", "true"),
     ("hive.mapjoin.smalltable.filesize", "25000000"),
     ("hive.merge.cardinality.check", "true"),

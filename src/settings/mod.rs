@@ -51,6 +51,11 @@ impl Settings {
         self.get(key)?.parse().ok()
     }
 
+    /// Whether the value of `key` is never shown.
+    pub fn is_secret(key: &str) -> bool {
+        is_secret(key)
+    }
+
     pub fn time_zone(&self) -> Result<Zone> {
         zone_named(self.get(TIME_ZONE).unwrap_or_default())
     }
@@ -110,7 +115,8 @@ pub(crate) fn is_secret(key: &str) -> bool {
 
 /// Whether the key says where the warehouse is or how it is served, which holds for a session's whole life.
 pub(crate) fn is_fixed_at_start(key: &str) -> bool {
-    const OF_ONE_CLIENT: [&str; 4] = ["logging.", "thrift.resultset.", "in.place.progress", "proxy.user"];
+    const OF_ONE_CLIENT: [&str; 6] =
+        ["logging.", "materializedviews.", "tez.", "thrift.resultset.", "in.place.progress", "proxy.user"];
     let of_server =
         key.strip_prefix("hive.server2.").is_some_and(|rest| !OF_ONE_CLIENT.iter().any(|own| rest.starts_with(own)));
     of_server || [WAREHOUSE_DIR, "hive.metastore.uris"].contains(&key) || key.starts_with("javax.jdo.option.Connection")

@@ -7,10 +7,11 @@ mod concatenate;
 mod ddl;
 mod describe;
 mod explain;
+mod files;
 mod insert;
+mod json;
 mod load;
 mod msck;
-mod json;
 mod partitions;
 mod quoting;
 mod report;
@@ -41,13 +42,13 @@ pub(crate) async fn run(cx: &StatementContext, statement: &Statement) -> Result<
         Statement::Transaction(statement) => transactions::run(cx, statement).await,
         _ => match writes_of(cx, statement)? {
             Some(writes) => writes.run(cx).await,
-            None => Err(Error::unsupported("this statement")),
+            None => Err(Error::internal("nothing runs this kind of statement")),
         },
     }
 }
 
 /// What a statement writes, if it is one that writes a query's rows.
-fn writes_of(cx: &StatementContext, statement: &Statement) -> Result<Option<write::Writes>> {
+pub(crate) fn writes_of(cx: &StatementContext, statement: &Statement) -> Result<Option<write::Writes>> {
     let writes = match statement {
         Statement::Insert(insert) => insert::single(cx, insert),
         Statement::MultiInsert(inserts) => insert::multiple(cx, inserts),

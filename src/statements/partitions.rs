@@ -70,7 +70,7 @@ pub(crate) fn single(cx: &StatementContext, table: &Table, written: &PartitionSp
 }
 
 pub(crate) fn not_found(table: &Table, span: Span) -> Error {
-    Error::invalid(format!("Partition not found in {}", table.name)).at(span)
+    Error::new(crate::ErrorKind::PartitionNotFound, format!("Partition not found in {}", table.name)).at(span)
 }
 
 /// The partitions that pass every comparison.

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::collect;
-use hive_catalog::write::{FileCount, decode_manifest, directory_write, table_write};
+use hive_catalog::write::{decode_manifest, directory_write, table_write};
 use hive_catalog::{Manifest, StorageDescriptor, WriteMode, WriteTarget};
 use hive_dialect::resolver::ResolvedQuery;
 
-use crate::physical::{Spool, ends_in_reducers};
+use super::compact;
+use super::files::LastStage;
+use crate::physical::Spool;
 use crate::session::StatementContext;
 use crate::{Output, Result};
 
@@ -26,21 +28,18 @@ pub(crate) struct Write {
     /// The stored columns, then all the partition keys.
     pub rows: LogicalPlan,
     pub target: WriteTarget,
-    pub files: FileCount,
+    pub last_stage: LastStage,
     /// The format of a directory, which has no table to say it.
     pub storage: Option<StorageDescriptor>,
 }
 
 impl Write {
     pub fn new(rows: LogicalPlan, target: WriteTarget) -> Self {
-        Self { rows, target, files: FileCount::Sized, storage: None }
+        Self { rows, target, last_stage: LastStage::Map, storage: None }
     }
 
-    /// Keeps the files that the query asks for: one for ORDER BY, and one for each reducer of DISTRIBUTE or SORT BY.
     pub fn of_query(query: ResolvedQuery, target: WriteTarget) -> Self {
-        let files =
-            if query.ordered || ends_in_reducers(&query.plan) { FileCount::OnePerInput } else { FileCount::Sized };
-        Self { files, ..Self::new(query.plan, target) }
+        Self { last_stage: LastStage::of(&query), ..Self::new(query.plan, target) }
     }
 }
 
@@ -64,17 +63,19 @@ impl Writes {
         }
         let mut manifests = Vec::new();
         for (write, staged) in self.targets.iter().zip(staged) {
-            let rows = state.create_physical_plan(&write.rows).await?;
+            let (rows, files) = write.last_stage.files(state.create_physical_plan(&write.rows).await?, &cx.settings)?;
             let writers = match &write.storage {
-                Some(storage) => directory_write(&cx.files(), &staged, storage.clone(), rows, write.files)?,
-                None => table_write(&cx.files(), &staged, rows, write.files)?,
+                Some(storage) => directory_write(&cx.files(), &staged, storage.clone(), rows, files)?,
+                None => table_write(&cx.files(), &staged, rows, files)?,
             };
-            manifests
-                .push(Manifest { files: decode_manifest(&collect(writers, state.task_ctx()).await?)?, write: staged });
+            let files = decode_manifest(&collect(writers, state.task_ctx()).await?)?;
+            manifests.push(Manifest { write: staged, files });
         }
         // An updated row is both deleted and inserted.
         let rows_written = rows_in(&manifests, true).max(rows_in(&manifests, false));
+        let written = compact::candidates(cx, &manifests);
         cx.warehouse.commit(manifests)?;
+        compact::run_due(cx, written).await;
         Ok(Output { rows_written: Some(rows_written), ..Output::none() })
     }
 

@@ -1,8 +1,8 @@
 //! Tests that need a whole session. One binary, since each costs a link.
 
 mod access;
-mod functions;
 mod ddl;
+mod functions;
 mod lake;
 mod plugin;
 mod random_queries;

@@ -1,6 +1,7 @@
 //! Tests of the `hive` process itself. One binary, since each costs a link.
 
 mod beeline;
+mod check;
 mod concurrency;
 mod flags;
 mod sandbox;

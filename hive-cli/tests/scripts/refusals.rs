@@ -21,7 +21,7 @@ pub fn check(script: &Path) -> Result<(), Failed> {
         }
     }
     faults.extend(failures.iter().map(|(line, message)| format!("line {line} should not fail: {message}")));
-    if errors.contains("panicked") || output.status.code().is_none() {
+    if errors.contains("a fault in datafusion-hive") || output.status.code().is_none() {
         faults.push(format!("{}\n{errors}", output.status));
     }
     if faults.is_empty() { Ok(()) } else { Err(faults.join("\n").into()) }

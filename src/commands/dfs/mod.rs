@@ -6,14 +6,14 @@ mod read;
 
 use hive_catalog::{Dfs, FileStatus, Location};
 
-use crate::{Error, HiveSession, Output, Result};
+use crate::{Error, ErrorKind, HiveSession, Output, Result};
 
 pub(super) fn run(session: &HiveSession, words: &[String]) -> Result<Output> {
     let Some((name, rest)) = words.split_first() else {
         return Err(Error::invalid("dfs needs a command, such as -ls"));
     };
     let call = |allowed, least| Call::new(session, name, rest, allowed, least);
-    match name.as_str() {
+    let result = match name.as_str() {
         "-ls" => listing::ls(&call(&["-C", "-d", "-h", "-R", "-r", "-S", "-t"], 0)?),
         "-lsr" => listing::ls(&call(&[], 0)?.with("-R")),
         "-du" => listing::du(&call(&["-s", "-h"], 0)?),
@@ -32,6 +32,11 @@ pub(super) fn run(session: &HiveSession, words: &[String]) -> Result<Output> {
         "-cp" | "-put" | "-copyFromLocal" => change::cp(&call(&["-f"], 2)?),
         "-get" | "-copyToLocal" => change::cp(&call(&["-f"], 1)?),
         _ => Err(Error::unsupported(format!("dfs {name}"))),
+    };
+    match result {
+        // A rehearsal sees none of the real files.
+        Err(error) if error.kind == ErrorKind::Execution && session.shared.scratch.is_some() => Ok(Output::none()),
+        result => result,
     }
 }
 
