@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use datafusion_hive::{Access, Error, Result, Settings};
+use hive_catalog::Location;
 
 use crate::passwords::Passwords;
 use crate::service::Limits;
@@ -55,6 +56,7 @@ impl Config {
             max_message_bytes: parsed(settings, "hive.server2.thrift.max.message.size", 100 << 20)?,
             login_timeout: duration(settings, "hive.server2.thrift.login.timeout", "20s", "s")?,
         };
+        refuse_reachable_secrets(settings, &config.access)?;
         match config.exposed_address() {
             Some(address) if config.passwords.is_none() => Err(Error::invalid(format!(
                 "other machines can reach {}, so the server needs passwords: set {PASSWORD_FILE}",
@@ -108,6 +110,23 @@ fn refuse_what_is_not_built(settings: &Settings) -> Result<()> {
     for key in ["hive.security.authorization.enabled", "hive.server2.support.dynamic.service.discovery"] {
         if parsed(settings, key, false)? {
             return Err(Error::unsupported(format_args!("{key}=true")));
+        }
+    }
+    Ok(())
+}
+
+/// A session could read or replace such a file.
+fn refuse_reachable_secrets(settings: &Settings, access: &Access) -> Result<()> {
+    let warehouse = given(settings, "hive.metastore.warehouse.dir").map(|text| Location::parse(text)?.local_path());
+    let roots = access.roots.iter().flatten().cloned().chain(warehouse.transpose()?);
+    let roots: Vec<_> = roots.filter_map(|root| root.canonicalize().ok()).collect();
+    for file in [PASSWORD_FILE, KEY_FILE].into_iter().filter_map(|key| given(settings, key)) {
+        let path = std::fs::canonicalize(file)?;
+        if let Some(root) = roots.iter().find(|root| path.starts_with(root)) {
+            return Err(Error::invalid(format!(
+                "sessions may use {}, so {file} must be kept elsewhere",
+                root.display()
+            )));
         }
     }
     Ok(())

@@ -205,6 +205,9 @@ fn unsafe_settings_stop_the_start() {
         let output = command(&sandbox, &[setting]).output().unwrap();
         assert!(!output.status.success() && errors(&output).contains(words), "{}", errors(&output));
     }
+    sandbox.write("nobody", "");
+    let reachable = ["password.file=nobody", &format!("allow.paths={}", sandbox.path().display())];
+    assert!(errors(&command(&sandbox, &reachable).output().unwrap()).contains("must be kept elsewhere"));
 }
 
 #[test]

@@ -6,7 +6,8 @@ use arrow::array::{AsArray, BooleanArray, Int32Array};
 use arrow::datatypes::Int64Type;
 use hive_serde::{Error, HiveType, Result};
 
-use super::lists::{Lists, array_and_value, comparator, element_type, pick_many, pick_one, present};
+use super::compare::comparator;
+use super::lists::{Lists, array_and_value, element_type, pick_many, pick_one, present};
 use crate::bind::{Call, Input};
 use crate::{Function, TypedExpr};
 

@@ -9,7 +9,8 @@ use hive_serde::types::{map_entries, struct_fields};
 use hive_serde::{Column, Error, HiveType, Result};
 use itertools::Itertools;
 
-use super::lists::{comparator, list_of, offsets_of, widened};
+use super::compare::comparator;
+use super::lists::{list_of, offsets_of, widened};
 use crate::bind::{Call, Input};
 use crate::{Function, TypedExpr};
 

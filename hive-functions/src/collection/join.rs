@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use arrow::array::StringViewBuilder;
-use hive_serde::text::Printer;
-use hive_serde::{Error, HiveType, Result};
+use hive_serde::{HiveType, Result};
 
+use super::java_text::java_text;
 use super::lists::{Lists, element_type};
 use crate::bind::{Call, Nullable, Param, TEXT};
 use crate::{Function, TypedExpr};
@@ -32,14 +32,11 @@ pub(crate) fn for_concat_ws(call: &Call<'_>, array: &TypedExpr, separator: &Type
 fn join(call: &Call<'_>, args: &[TypedExpr; 3], for_empty: Option<&'static str>) -> Result<TypedExpr> {
     let (call, zone) = (call.with_args(args), call.context.time_zone);
     let element = element_type(&call, 0)?.clone();
-    if !element.is_primitive() {
-        return Err(Error::Unsupported(format!("{} of {}", call.function.name, args[0].ty)));
-    }
     call.kernel(args.to_vec(), HiveType::String, move |inputs| {
         let mut rest = inputs.iter();
         let lists = Lists::of(rest.next().expect("the array is an input"));
         let params = (TEXT, Nullable(TEXT));
-        let (printer, mut texts) = (Printer::new(lists.values, &element, zone)?, params.reader(&mut rest));
+        let (write_element, mut texts) = (java_text(lists.values, &element, zone)?, params.reader(&mut rest));
         let nulls = lists.values.logical_nulls();
         let (mut builder, mut joined) = (StringViewBuilder::with_capacity(inputs.rows()), Vec::new());
         for row in 0..inputs.rows() {
@@ -51,9 +48,7 @@ fn join(call: &Call<'_>, args: &[TypedExpr; 3], for_empty: Option<&'static str>)
                         match (nulls.as_ref().is_some_and(|nulls| nulls.is_null(position)), for_null) {
                             (true, None) => continue,
                             (true, Some(text)) => joined.extend(text.as_bytes()),
-                            // A decimal has no trailing zeros here, as inside nested values.
-                            (false, _) if element.is_numeric() => printer.write_json(position, &mut joined),
-                            (false, _) => printer.write(position, &mut joined),
+                            (false, _) => write_element(position, &mut joined),
                         }
                         joined.extend(separator.as_bytes());
                     }

@@ -3,11 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{
-    Array, ArrayRef, AsArray, DynComparator, ListArray, NullBufferBuilder, UInt64Array, make_comparator,
-};
+use arrow::array::{Array, ArrayRef, AsArray, ListArray, NullBufferBuilder, UInt64Array};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
-use arrow::compute::{SortOptions, take};
+use arrow::compute::take;
 use arrow::datatypes::Field;
 use hive_serde::{Error, HiveType, Result};
 
@@ -36,11 +34,6 @@ impl<'a> Lists<'a> {
         let index = self.input.index(row);
         self.input.array.is_valid(index).then(|| self.offsets[index] as usize..self.offsets[index + 1] as usize)
     }
-}
-
-/// Hive's order inside collections, where NULL is the least value and equals itself.
-pub(super) fn comparator(left: &dyn Array, right: &dyn Array) -> Result<DynComparator> {
-    Ok(make_comparator(left, right, SortOptions::default())?)
 }
 
 /// Where the value of `row` is in the input's array, unless it is NULL.

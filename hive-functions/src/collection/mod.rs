@@ -4,7 +4,9 @@
 //! Arrow's `take` or `interleave` copies those.
 
 mod access;
+mod compare;
 pub(crate) mod construct;
+pub(crate) mod java_text;
 pub(crate) mod join;
 mod lists;
 mod order;

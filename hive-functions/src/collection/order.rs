@@ -6,7 +6,8 @@ use arrow::array::AsArray;
 use hive_serde::{HiveType, Result};
 use itertools::Itertools;
 
-use super::lists::{Lists, comparator, element_type, pick_many, pick_one};
+use super::compare::{comparator, first_difference};
+use super::lists::{Lists, element_type, pick_many, pick_one};
 use crate::bind::Call;
 use crate::{Function, TypedExpr};
 
@@ -58,7 +59,7 @@ fn sort_by_fields(call: Call<'_>) -> Result<TypedExpr> {
         let (_, columns) = lists.values.as_struct().flatten();
         let keys: Vec<_> = places.iter().map(|place| comparator(&columns[*place], &columns[*place])).try_collect()?;
         let compare = |a: &usize, b: &usize| {
-            let order = keys.iter().map(|key| key(*a, *b)).find(|order| order.is_ne()).unwrap_or(Ordering::Equal);
+            let order = first_difference(keys.iter().map(|key| key(*a, *b)));
             if is_descending { order.reverse() } else { order }
         };
         pick_many(lists.values, inputs.rows(), |row| Some(lists.range(row)?.sorted_by(compare)))

@@ -7,7 +7,8 @@ use arrow::compute::concat;
 use hive_serde::{HiveType, Result};
 use itertools::Itertools;
 
-use super::lists::{Lists, array_and_value, comparator, element_type, pick_many, present, widened};
+use super::compare::comparator;
+use super::lists::{Lists, array_and_value, element_type, pick_many, present, widened};
 use crate::bind::Call;
 use crate::{Function, TypedExpr};
 

@@ -1,11 +1,12 @@
 //! The parts of dates, timestamps and intervals.
 
 use arrow::datatypes::{Decimal128Type, Int32Type};
+use hive_serde::text::{cast_timestamp, parse_timestamp};
 use hive_serde::time::{NANOS_PER_DAY, SECONDS_PER_DAY, civil_from_days, iso_weekday, split_second};
 use hive_serde::{HiveType, Result};
 
 use super::{expect_time, iso_week};
-use crate::bind::{Call, DATE, Primitive, TIMESTAMP};
+use crate::bind::{Call, DATE, Primitive, TEXT, TIMESTAMP};
 use crate::{Function, TypedExpr};
 
 const MONTHS: Primitive<Int32Type> = Primitive::of(HiveType::IntervalYearMonth);
@@ -76,5 +77,11 @@ fn of_clock(call: Call<'_>, part: fn(i64) -> i64) -> Result<TypedExpr> {
         return call.map(DURATION, move |nanos| part((nanos % NANOS_PER_DAY) as i64 / 1_000_000_000) as i32);
     }
     expect_time(&call, 0)?;
-    call.map(TIMESTAMP, move |nanos| part(split_second(nanos).0.rem_euclid(SECONDS_PER_DAY)) as i32)
+    let of_time = move |nanos| part(split_second(nanos).0.rem_euclid(SECONDS_PER_DAY)) as i32;
+    if !call.args[0].ty.is_text() {
+        return call.map(TIMESTAMP, of_time);
+    }
+    // A time may come without a date.
+    let time_alone = |text: &str| parse_timestamp(format!("1970-01-01T{}", text.trim()).as_bytes());
+    call.map(TEXT, move |text| cast_timestamp(text.as_bytes()).or_else(|| time_alone(text)).map(of_time))
 }

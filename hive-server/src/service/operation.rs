@@ -82,7 +82,10 @@ impl Operation {
 
     async fn execute(&self, statement: &str, overlay: &Properties) -> Result<Cursor, Failure> {
         let hive = &self.session.hive;
-        let _turn = self.unless_stopped(self.session.turn.lock()).await?;
+        let turn = self.unless_stopped(self.session.turn.lock()).await?;
+        if *self.is_cancelled.borrow() {
+            return Err(Error::cancelled().into());
+        }
         let mut running = pin!(hive.execute_with(statement, overlay));
         let output = match self.unless_stopped(&mut running).await {
             Ok(output) => output?,
@@ -94,6 +97,8 @@ impl Operation {
         };
         let rows_written = output.rows_written;
         let mut cursor = Cursor::of(output, &hive.settings())?;
+        // A planned query has its snapshot, so later statements need not wait for its rows.
+        drop(turn);
         self.progress.send_modify(|progress| {
             (progress.columns, progress.rows_written) = (Some(cursor.columns.clone()), rows_written)
         });

@@ -16,5 +16,8 @@ SELECT map('1', 2)[1], map(1L, 2)[1], map(1.5D, 2)[1.5], map(DATE '2024-02-29', 
 SELECT sort_array(array('b', 'Ä', 'a', 'B')), sort_array(array(array(2), array(1, 5), array(1))), sort_array(array(struct(1, 'b'), struct(1, 'a'))), array_contains(array(array(1), array(2)), array(2));
 SELECT sort_array_by(boats, 'length'), sort_array_by(boats, 'LENGTH', 'name', 'desc')
 FROM (SELECT array(named_struct('name', 'Tern', 'length', 9), named_struct('name', 'Auk', 'length', 12), named_struct('name', 'Gull', 'length', 9)) boats) fleet;
-SELECT u, extract_union(u), extract_union(u, 0), extract_union(array(u)), extract_union(named_struct('inner', u))
+SELECT u, extract_union(u), extract_union(array(u)), extract_union(named_struct('inner', u))
 FROM (SELECT create_union(tag, 10, 'ten') u FROM (SELECT stack(2, 0, 1) AS (tag)) tags) unions;
+SELECT extract_union(create_union(0, 10, 'ten'), 0), extract_union(create_union(0, 10, 'ten'), 1);
+SELECT sort_array(array(map('b', 1, 'a', 9), map('c', 1), map('a', 1, 'c', 6))), array_contains(array(map('a', 1, 'b', 2)), map('b', 2, 'a', 1));
+SELECT array_join(array(array(1, NULL), NULL), '/', '?'), array_join(array(map('a', 1.50, 'b', NULL)), ''), array_join(array(struct(1, CAST('ab' AS binary), create_union(1, 1, 'a'))), '');

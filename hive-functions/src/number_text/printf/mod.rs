@@ -8,12 +8,12 @@ use std::slice::Iter;
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::{DataType, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type};
 use hive_serde::{HiveType, Result};
-use itertools::Itertools;
 
 use self::conversion::Operand;
 use self::template::Template;
 use crate::TypedExpr;
 use crate::bind::{Arguments, Call, Input, Param, Prepared};
+use crate::collection::java_text::spaced_hex;
 
 pub(super) fn bind(call: Call<'_>) -> Result<TypedExpr> {
     call.map_text((Prepared::by(Template::parse), Operands::default()), |(template, operands), out| {
@@ -60,9 +60,7 @@ fn operand<'a>(array: &'a ArrayRef, index: usize, ty: &HiveType) -> Operand<'a> 
         (DataType::Int64, _) => Operand::Integer(array.as_primitive::<Int64Type>().value(index), 64),
         (DataType::Float32, _) => Operand::Float(array.as_primitive::<Float32Type>().value(index)),
         (DataType::Float64, _) => Operand::Double(array.as_primitive::<Float64Type>().value(index)),
-        (DataType::Binary, _) => Operand::Text(
-            array.as_binary::<i32>().value(index).iter().map(|byte| format!("{byte:02x}")).join(" ").into(),
-        ),
+        (DataType::Binary, _) => Operand::Text(spaced_hex(array.as_binary::<i32>().value(index)).into()),
         (_, HiveType::Char(length)) => {
             Operand::Text(format!("{:1$}", array.as_string_view().value(index), *length as usize).into())
         }
