@@ -1,6 +1,6 @@
 -- dfs makes, copies, moves, measures and removes files, with globs.
 dfs -mkdir -p ${tmp}/in/a ${tmp}/out;
-dfs -put ${data}/harvest/*.csv ${tmp}/in;
+dfs -put ${data}/harvest/north.csv ${data}/harvest/south.csv ${tmp}/in;
 dfs -touchz ${tmp}/in/a/empty;
 dfs -ls -C ${tmp}/in;
 dfs -du ${tmp}/in/{north,south}.csv;
