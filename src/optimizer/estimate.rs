@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use arrow::datatypes::{DataType, Schema};
 use datafusion::common::JoinType;
 use datafusion::physical_expr::PhysicalExprRef;
 use datafusion::physical_expr::utils::collect_columns;
@@ -13,7 +12,7 @@ use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::statistics::{StatisticsArgs, StatisticsContext};
 use datafusion::physical_plan::union::{InterleaveExec, UnionExec};
 use datafusion::physical_plan::unnest::UnnestExec;
-use hive_catalog::scan::ScanNode;
+use hive_catalog::scan::{ColumnEstimate, ScanNode};
 
 use super::Plan;
 use super::buckets::PerBucketExec;
@@ -24,6 +23,8 @@ use super::shared::SharedExec;
 
 /// The rows of a source that tells nothing of itself.
 const UNKNOWN_ROWS: f64 = 1e6;
+const GUESSED_VALUE_BYTES: f64 = 40.0;
+const LONG_ROW_BYTES: f64 = 4096.0;
 const ELEMENTS_PER_ARRAY: f64 = 4.0;
 
 /// Remembers what it has worked out, by the address of the node, which it keeps alive.
@@ -58,6 +59,18 @@ impl Estimator {
         keys.iter()
             .fold(1.0, |groups, key| if groups < rows { groups * self.values(plan, key).distinct } else { groups })
             .min(rows)
+    }
+
+    /// About how many bytes so many rows of `plan` take in memory. Strings and nested values are looked at only if
+    /// long ones could bring that to `limit`.
+    pub fn bytes(&self, plan: &Plan, rows: f64, limit: f64) -> f64 {
+        let measured = |field| (rows * LONG_ROW_BYTES > limit).then(|| self.column(plan, field).bytes)?;
+        let schema = plan.schema();
+        let widths = schema.fields().iter().map(|field| field.data_type().primitive_width().map(|width| width as f64));
+        rows * widths
+            .enumerate()
+            .map(|(field, width)| width.or_else(|| measured(field)).unwrap_or(GUESSED_VALUE_BYTES))
+            .sum::<f64>()
     }
 
     fn count(&self, plan: &Plan) -> f64 {
@@ -121,10 +134,9 @@ impl Estimator {
     fn trace(&self, plan: &Plan, field: usize) -> Option<Values> {
         if let Some(scan) = ScanNode::of(plan.as_ref()) {
             let rows = scan.estimate_rows();
-            let domain = scan.estimate_distinct(field);
-            return Some(
-                Values { domain, distinct: domain, table_rows: rows.stored }.thinned(rows.stored, rows.passing),
-            );
+            let ColumnEstimate { distinct, bytes } = scan.estimate_column(field);
+            let values = Values { domain: distinct, distinct, table_rows: rows.stored, bytes };
+            return Some(values.thinned(rows.stored, rows.passing));
         }
         if let Some(join) = Join::of(plan) {
             let (side, index) = join.output[field]?;
@@ -156,11 +168,4 @@ fn first_input(plan: &Plan) -> Option<&Plan> {
 
 fn is_union(plan: &Plan) -> bool {
     plan.is::<UnionExec>() || plan.is::<InterleaveExec>()
-}
-
-/// About how many bytes a row takes in memory.
-pub(super) fn row_bytes(schema: &Schema) -> f64 {
-    let bytes =
-        |data_type: &DataType| data_type.primitive_width().unwrap_or(if data_type.is_nested() { 128 } else { 40 });
-    schema.fields().iter().map(|field| bytes(field.data_type())).sum::<usize>() as f64
 }

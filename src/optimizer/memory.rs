@@ -61,6 +61,8 @@ fn available_bytes() -> usize {
 
 /// Operators that can spill take what they like of three fifths of the limit, and beyond that only an equal share.
 /// The rest stays free for those that cannot. Equal shares alone would have a sort spill with most memory unused.
+///
+/// A small holder may overdraw the limit by a quarter. It is mostly a merge, which is about to free far more.
 #[derive(Debug)]
 struct Pool {
     limit: usize,
@@ -97,10 +99,13 @@ impl MemoryPool for Pool {
     fn try_grow(&self, reservation: &MemoryReservation, additional: usize) -> datafusion::common::Result<()> {
         let mut usage = self.usage.lock();
         let total = usage.bytes.saturating_add(additional);
-        let share = self.limit / 5 * 2 / usage.spilling_consumers.max(1);
-        let should_spill =
-            reservation.consumer().can_spill() && total > self.limit / 5 * 3 && reservation.size() + additional > share;
-        if total > self.limit || should_spill {
+        let own = reservation.size().saturating_add(additional);
+        let ceiling = match reservation.consumer().can_spill() {
+            true if own > self.limit / 5 * 2 / usage.spilling_consumers.max(1) => self.limit / 5 * 3,
+            false if own > self.limit / 8 => self.limit,
+            _ => self.limit.saturating_add(self.limit / 4),
+        };
+        if total > ceiling {
             let megabytes = self.limit as f64 / f64::from(1 << 20);
             let message = format!("the statement needs more than {megabytes:.0} MB of memory; raise {MEMORY_LIMIT}");
             return Err(DataFusionError::ResourcesExhausted(message));

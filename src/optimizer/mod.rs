@@ -96,6 +96,9 @@ fn configure(config: &mut ConfigOptions, options: &Options) {
     config.execution.perfect_hash_join_min_key_density = joins::LEAST_KEY_DENSITY;
     // A longer list prunes no stripe, and is slower to search than the join's own table.
     config.optimizer.hash_join_inlist_pushdown_max_distinct_values = config.execution.parquet.max_in_list_size;
+    // A sort sets this much aside on each thread, which must not use up a small limit.
+    let aside = &mut config.execution.sort_spill_reservation_bytes;
+    *aside = (*aside).min((options.operator_memory / 8.0) as usize / options.threads);
     // Our rules choose the sides of a join.
     config.optimizer.join_reordering = false;
     config.optimizer.enable_join_dynamic_filter_pushdown &= options.runtime_filters;

@@ -16,11 +16,13 @@ pub(super) struct Values {
     pub distinct: f64,
     /// The rows of the column's table, before any filter.
     pub table_rows: f64,
+    /// The average size of one in memory, if a scan has seen some.
+    pub bytes: Option<f64>,
 }
 
 impl Values {
     pub fn unique(rows: f64) -> Self {
-        Self { domain: rows, distinct: rows, table_rows: rows }
+        Self { domain: rows, distinct: rows, table_rows: rows, bytes: None }
     }
 
     pub fn within(self, rows: f64) -> Self {
@@ -36,21 +38,14 @@ impl Values {
     /// Of an expression over both columns.
     pub fn combined(self, other: Self) -> Self {
         let table_rows = self.table_rows.max(other.table_rows);
-        Self {
-            domain: (self.domain * other.domain).min(table_rows),
-            distinct: self.distinct * other.distinct,
-            table_rows,
-        }
+        let (domain, distinct) = ((self.domain * other.domain).min(table_rows), self.distinct * other.distinct);
+        Self { domain, distinct, table_rows, bytes: self.bytes.zip(other.bytes).map(|(own, other)| own + other) }
     }
 
     /// Of the rows of both columns.
     pub fn united(self, other: Self) -> Self {
-        let domain = self.domain.max(other.domain);
-        Self {
-            domain,
-            distinct: (self.distinct + other.distinct).min(domain),
-            table_rows: self.table_rows + other.table_rows,
-        }
+        let (domain, table_rows) = (self.domain.max(other.domain), self.table_rows + other.table_rows);
+        Self { domain, distinct: (self.distinct + other.distinct).min(domain), table_rows, ..self }
     }
 
     /// After a join that keeps only the values that `other` has too.
@@ -119,7 +114,7 @@ mod tests {
     use super::*;
 
     fn key(domain: f64, distinct: f64, table_rows: f64) -> Values {
-        Values { domain, distinct, table_rows }
+        Values { domain, distinct, table_rows, bytes: None }
     }
 
     #[test]

@@ -48,10 +48,13 @@ pub(super) async fn run(cx: &StatementContext, target: &TablePartition) -> Resul
     }
     let mut manifests = Vec::new();
     let staged = cx.warehouse.prepare_writes(crowded.iter().map(|unit| overwrite(&table, unit)).collect())?;
+    let earlier = cx.notices.take();
     for (unit, write) in crowded.into_iter().zip(staged) {
         manifests.push(rewrite(cx, &state, &table, unit, write).await?);
     }
-    if let Some(notice) = cx.notices.take().first() {
+    let misfits = cx.notices.take();
+    earlier.into_iter().for_each(|notice| cx.notices.add(notice));
+    if let Some(notice) = misfits.first() {
         return Err(Error::invalid(format!("merging the files of {} would lose what they hold: {notice}", table.name)));
     }
     cx.warehouse.commit(manifests)?;

@@ -4,6 +4,7 @@ mod access;
 mod ddl;
 mod functions;
 mod lake;
+mod layout;
 mod plugin;
 mod random_queries;
 

@@ -30,6 +30,8 @@ const FILTER_SAMPLE_ROWS: usize = 2048;
 const COLUMN_SAMPLE_ROWS: usize = 8192;
 const COUNTED_BYTES: u64 = 64 << 10;
 const GUESSED_COLUMN_BYTES: f64 = 8.0;
+/// What Arrow needs for a string besides its text.
+const VIEW_BYTES: f64 = 16.0;
 const GUESSED_SELECTIVITY: f64 = 0.2;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -39,12 +41,20 @@ pub struct RowEstimate {
     pub passing: f64,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct ColumnEstimate {
+    /// The number of values, before any filter on rows.
+    pub distinct: f64,
+    /// The average size of a value in memory, if it was looked at.
+    pub bytes: Option<f64>,
+}
+
 /// What is already worked out. The copies of a scan that optimizer rules make share it.
 #[derive(Debug, Default)]
 pub(super) struct Samples {
     pub rows: OnceLock<RowEstimate>,
     summaries: OnceLock<Vec<(u64, FileSummary)>>,
-    distinct: Mutex<HashMap<usize, f64>>,
+    columns: Mutex<HashMap<usize, ColumnEstimate>>,
 }
 
 /// A guess that opens no file.
@@ -75,17 +85,16 @@ impl HiveSource {
         })
     }
 
-    /// The number of values of one of the table's columns, before any filter on rows.
-    pub fn estimate_distinct(&self, column: usize) -> f64 {
+    pub fn estimate_column(&self, column: usize) -> ColumnEstimate {
         let rows = self.estimate_rows().stored;
+        let counted = |distinct| ColumnEstimate { distinct, bytes: None };
         let work_out = || match self.scan.origin(column) {
-            Origin::Key(key) => self.directories.iter().map(|it| &it.shared.keys[key]).unique().count() as f64,
-            Origin::Stored => {
-                self.recorded_distinct(column).or_else(|| self.sampled_distinct(column, rows)).unwrap_or(rows)
-            }
-            _ => rows,
+            Origin::Key(key) => counted(self.directories.iter().map(|it| &it.shared.keys[key]).unique().count() as f64),
+            Origin::Stored => self.recorded(column).or_else(|| self.sampled(column, rows)).unwrap_or(counted(rows)),
+            _ => counted(rows),
         };
-        self.samples.distinct.lock().entry(column).or_insert_with(work_out).clamp(1.0, rows)
+        let estimate = *self.samples.columns.lock().entry(column).or_insert_with(work_out);
+        ColumnEstimate { distinct: estimate.distinct.clamp(1.0, rows), ..estimate }
     }
 
     fn files(&self) -> impl Iterator<Item = &Arc<ScanFile>> {
@@ -154,22 +163,31 @@ impl HiveSource {
     }
 
     /// The counts of several partitions cannot be combined, so those are sampled.
-    fn recorded_distinct(&self, column: usize) -> Option<f64> {
+    fn recorded(&self, column: usize) -> Option<ColumnEstimate> {
         let [only] = &self.directories[..] else { return None };
-        Some(only.column_statistics.get(&self.scan.columns[column].name)?.distinct? as f64)
+        let statistics = only.column_statistics.get(&self.scan.columns[column].name)?;
+        Some(ColumnEstimate {
+            distinct: statistics.distinct? as f64,
+            bytes: statistics.average_length.map(|length| length + VIEW_BYTES),
+        })
     }
 
-    fn sampled_distinct(&self, column: usize, rows: f64) -> Option<f64> {
+    fn sampled(&self, column: usize, rows: f64) -> Option<ColumnEstimate> {
         let span = self.span(column);
         let places = if span.is_some() && self.files().nth(1).is_none() { 1 } else { SAMPLED_PLACES };
         let reader =
             SplitReader::for_planning(&self.reading(&[column], Vec::new()), COLUMN_SAMPLE_ROWS / places as usize)?;
-        let mut hashes = Vec::new();
+        let (mut hashes, mut bytes) = (Vec::new(), 0.0);
         for batch in self.first_batches(&reader, places) {
             let mut own = vec![0; batch.num_rows()];
             hashes.extend_from_slice(create_hashes(batch.columns(), &RandomState::default(), &mut own).ok()?);
+            bytes += match batch.column(0).as_string_view_opt() {
+                Some(strings) => strings.total_buffer_bytes_used() as f64 + strings.len() as f64 * VIEW_BYTES,
+                None => batch.get_array_memory_size() as f64,
+            };
         }
-        (!hashes.is_empty()).then(|| distinct_from_sample(&hashes, rows).min(span.unwrap_or(rows)))
+        let distinct = || distinct_from_sample(&hashes, rows).min(span.unwrap_or(rows));
+        (!hashes.is_empty()).then(|| ColumnEstimate { distinct: distinct(), bytes: Some(bytes / hashes.len() as f64) })
     }
 
     /// How many whole numbers or days lie between the least and the greatest value in the footers.

@@ -16,6 +16,9 @@ use crate::acid::AcidState;
 use crate::row_id::bucket_property;
 use crate::{AcidKind, BucketLayout, ColumnStatisticsMap, DataFile, Result, StorageDescriptor, Transaction, layout};
 
+/// With this property, the ROW__ID of an insert-only table names the write and bucket of a row's file. Else it is NULL.
+const FETCH_WRITE_IDS: &str = "insertonly.fetch.bucketid";
+
 /// How the files of one storage descriptor are read.
 #[derive(Debug)]
 pub(super) struct Encoding {
@@ -40,7 +43,7 @@ pub(super) struct Shared {
 pub(super) struct ScanFile {
     pub data: DataFile,
     pub shared: Arc<Shared>,
-    /// For a file of a full ACID table that holds plain rows and not events.
+    /// For a file of a transactional table that holds plain rows and not events.
     pub first_row_id: Option<FirstRowId>,
     /// Kept between the splits of a Parquet file.
     pub footer: OnceLock<Arc<ParquetMetaData>>,
@@ -96,6 +99,8 @@ impl<'a> Lister<'a> {
         let state = self.contents(&part)?;
         let encoding = self.encoding(&part.storage)?;
         let is_full_acid = self.scan.table.acid() == Some(AcidKind::Full);
+        let shows_write_ids = self.scan.table.acid() == Some(AcidKind::InsertOnly)
+            && self.scan.table.properties.get(FETCH_WRITE_IDS).is_some_and(|value| value.eq_ignore_ascii_case("true"));
         let delete_files: Vec<_> = state.delete_deltas.into_iter().flat_map(|delta| delta.files).collect();
         let deletes = (is_full_acid && !delete_files.is_empty()).then(|| DeletedRows::new(delete_files));
         let shared = Arc::new(Shared { keys: part.keys, encoding, deletes });
@@ -104,7 +109,7 @@ impl<'a> Lister<'a> {
             .base
             .into_iter()
             .chain(state.deltas)
-            .map(|directory| (directory.name.min_write_id, directory.name.statement.unwrap_or(0), directory.files));
+            .map(|directory| (directory.name.max_write_id, directory.name.statement.unwrap_or(0), directory.files));
         let mut files = Vec::new();
         for (write, statement, listed) in std::iter::once((0, 0, state.originals)).chain(written) {
             let mut rows_before = HashMap::new();
@@ -116,6 +121,10 @@ impl<'a> Lister<'a> {
                     let row = self.count_rows(&file, rows_before.entry(bucket).or_default())?;
                     file.first_row_id =
                         Some(FirstRowId { write, bucket_property: bucket_property(bucket, statement)?, row });
+                }
+                if shows_write_ids {
+                    let bucket_property = file.bucket().unwrap_or(0) as i32;
+                    file.first_row_id = Some(FirstRowId { write, bucket_property, row: 0 });
                 }
                 files.push(Arc::new(file));
             }

@@ -22,7 +22,7 @@ mod source;
 mod splits;
 
 pub(crate) use deletes::delete_events;
-pub use estimate::RowEstimate;
+pub use estimate::{ColumnEstimate, RowEstimate};
 pub use node::ScanNode;
 pub use provider::TableScan;
 pub use sample::Sample;

@@ -14,7 +14,7 @@ use itertools::Itertools;
 use super::buckets::{hashes_equal_values_alike, looks_sorted, trusted_layout};
 use super::source::HiveSource;
 use super::splits::{Split, group};
-use super::{RowEstimate, TableScan};
+use super::{ColumnEstimate, RowEstimate, TableScan};
 use crate::BucketLayout;
 
 #[derive(Clone, Copy)]
@@ -44,9 +44,9 @@ impl<'a> ScanNode<'a> {
         self.source.estimate_rows()
     }
 
-    /// The number of values of a field of the output, before any filter on rows. Reads a batch the first time.
-    pub fn estimate_distinct(&self, field: usize) -> f64 {
-        self.source.estimate_distinct(self.columns()[field])
+    /// Of a field of the output. Reads a batch the first time.
+    pub fn estimate_column(&self, field: usize) -> ColumnEstimate {
+        self.source.estimate_column(self.columns()[field])
     }
 
     /// The layout that the table declares, if rows with equal keys would share a bucket. Opens no file.

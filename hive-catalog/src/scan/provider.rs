@@ -18,7 +18,7 @@ use super::source::HiveSource;
 use super::{Sample, buckets, partitions, splits};
 use crate::acid::AcidState;
 use crate::row_id::row_id_type;
-use crate::{AcidKind, Field, FileContext, Partition, Table};
+use crate::{Field, FileContext, Partition, Table};
 
 /// Up to this many rows, a LIMIT with no filter is met by one thread, with the table's first rows.
 const SEQUENTIAL_LIMIT: usize = 100_000;
@@ -67,13 +67,13 @@ impl TableScan {
         }
     }
 
-    /// `input__file__name`, `block__offset__inside__file` and, in a full ACID table, `row__id`.
+    /// `input__file__name`, `block__offset__inside__file` and, in a transactional table, `row__id`.
     pub fn virtual_columns(table: &Table) -> Vec<Column> {
         let file = [
             Column::new("input__file__name", HiveType::String),
             Column::new("block__offset__inside__file", HiveType::BigInt),
         ];
-        let row_id = (table.acid() == Some(AcidKind::Full)).then(|| Column::new("row__id", row_id_type()));
+        let row_id = table.acid().map(|_| Column::new("row__id", row_id_type()));
         file.into_iter().chain(row_id).collect()
     }
 

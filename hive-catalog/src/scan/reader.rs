@@ -22,8 +22,8 @@ use super::provider::Origin;
 use super::pruning::StatisticsPruner;
 use super::source::HiveSource;
 use super::splits::Split;
-use crate::Error;
 use crate::row_id::{ROW_ID_COLUMNS, RowIds};
+use crate::{AcidKind, Error};
 
 const CHUNK_PRUNING: &str = "hive.optimize.index.filter";
 
@@ -127,7 +127,8 @@ impl SplitReader {
 
     fn decoding(&self, file: &ScanFile) -> Decoding {
         let reads = |origin| self.needed.iter().any(|&column| self.scan.origin(column) == origin);
-        let row_ids = reads(Origin::RowId) || (!self.is_planning && file.shared.deletes.is_some());
+        let has_ids = self.scan.table.acid() == Some(AcidKind::Full);
+        let row_ids = (has_ids && reads(Origin::RowId)) || (!self.is_planning && file.shared.deletes.is_some());
         let is_decoded =
             |&column: &usize| self.scan.origin(column) == Origin::Stored && column < file.shared.encoding.types.len();
         Decoding {
@@ -189,6 +190,9 @@ impl SplitReader {
                 }
                 (Origin::Offset, _) => Ok(Arc::clone(decoded.column(decoded.num_columns() - 1))),
                 (Origin::RowId, Some(ids)) => Ok(ids.clone().into_struct()),
+                (Origin::RowId, None) if let Some(id) = file.first_row_id => {
+                    Ok(RowIds::numbered(id.write, id.bucket_property, vec![0; rows].into()).into_struct())
+                }
                 _ => Ok(new_null_array(self.needed_schema.field(index).data_type(), rows)),
             });
         let batch = batch_of(&self.needed_schema, columns.collect::<Result<_>>()?, rows)?;

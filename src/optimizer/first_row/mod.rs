@@ -19,9 +19,11 @@ use datafusion::physical_plan::windows::{WindowExpr, WindowUDFExpr};
 pub(super) use exec::FirstRowExec;
 
 use self::exec::HELD_PER_GROUP;
-use super::estimate::{Estimator, row_bytes};
+use super::estimate::Estimator;
 use super::lineage::{as_column, column, source_of, window_functions};
 use super::{Options, Plan, PlanResult};
+
+const SORT_KEY_BYTES: f64 = 24.0;
 
 pub(super) fn rewrite(plan: Plan, options: &Options) -> PlanResult {
     if !options.first_rows {
@@ -72,9 +74,9 @@ fn without_window(plan: &Plan, field: usize, options: &Options) -> PlanResult<Op
     if !is_row_number(function.as_ref()) || keys.is_empty() || input.boundedness().is_unbounded() {
         return Ok(None);
     }
-    let bytes =
-        Estimator::default().groups(input, keys) * (row_bytes(&input.schema()) + 32.0) * (HELD_PER_GROUP + 1) as f64;
-    if bytes > options.operator_memory {
+    let estimator = Estimator::default();
+    let held = estimator.groups(input, keys) * (HELD_PER_GROUP + 1) as f64;
+    if estimator.bytes(input, held, options.operator_memory) + held * SORT_KEY_BYTES > options.operator_memory {
         return Ok(None);
     }
     let first: Plan = Arc::new(FirstRowExec::new(Arc::clone(input), keys.to_vec(), function.order_by().to_vec()));

@@ -10,7 +10,7 @@ use datafusion::physical_plan::joins::{
 };
 use hive_catalog::scan::ScanNode;
 
-use crate::optimizer::estimate::{Estimator, row_bytes};
+use crate::optimizer::estimate::Estimator;
 use crate::optimizer::lineage::{Join, select};
 use crate::optimizer::{Options, Plan, PlanResult};
 
@@ -30,15 +30,20 @@ pub(in crate::optimizer) fn choose_methods(plan: Plan, options: &Options) -> Pla
         };
         let rows = join.sides.map(|side| estimator.rows(side));
         // The rows are held twice while they are joined into one batch.
-        let bytes = [0, 1].map(|side| rows[side] * (2.0 * row_bytes(&join.sides[side].schema()) + HASH_ENTRY_BYTES));
-        let hinted = (0..2).find(|&side| {
-            is_hinted(join.sides[side]) && !is_hinted(join.sides[1 - side]) && bytes[side] <= options.operator_memory
-        });
+        let bytes = |side: usize, limit| {
+            2.0 * estimator.bytes(join.sides[side], rows[side], limit) + rows[side] * HASH_ENTRY_BYTES
+        };
+        let fits = |side| bytes(side, options.operator_memory) <= options.operator_memory;
+        let hinted = (0..2).find(|&side| is_hinted(join.sides[side]) && !is_hinted(join.sides[1 - side]) && fits(side));
         let can_swap = join.kind.supports_swap() && !join.is_null_aware;
-        let kept = if can_swap { hinted.unwrap_or(usize::from(bytes[1] <= bytes[0])) } else { 0 };
+        let kept = if can_swap {
+            hinted.unwrap_or(usize::from(bytes(1, f64::INFINITY) <= bytes(0, f64::INFINITY)))
+        } else {
+            0
+        };
 
         let chosen = match node.downcast_ref::<HashJoinExec>() {
-            Some(hash) if bytes[kept] > options.operator_memory && !join.is_null_aware => {
+            Some(hash) if !fits(kept) && !join.is_null_aware => {
                 merge_join(hash, vec![SortOptions::default(); join.on.len()])?
             }
             Some(hash) => {
