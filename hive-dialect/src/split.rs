@@ -55,12 +55,12 @@ fn unix_lines(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
-/// Skips space, comments and semicolons.
+/// Skips space, comments and semicolons. Between statements `#` starts a comment too, as in Beeline.
 fn skip_blanks(mut text: &str) -> &str {
     loop {
         text = text.trim_start_matches(|c: char| c.is_ascii_whitespace() || c == ';');
         text = match text.as_bytes() {
-            [b'-', b'-', ..] => &text[line_length(text)..],
+            [b'-', b'-', ..] | [b'#', ..] => &text[line_length(text)..],
             [b'/', b'*', ..] if let Some(length) = comment_length(text) => &text[length..],
             _ => return text,
         };
@@ -116,7 +116,7 @@ mod tests {
 
     #[test]
     fn commands_are_not_hiveql() {
-        let script = "dfs -ls /a/*; !ls --all; /* c */ set a=1 -- why\n; dfs -ls /b/*/c;";
+        let script = "dfs -ls /a/*; !ls --all; # it's\n/* c */ set a=1 -- why\n; dfs -ls /b/*/c;";
         assert_eq!(texts(script), ["dfs -ls /a/*", "!ls --all", "set a=1", "dfs -ls /b/*/c"]);
     }
 

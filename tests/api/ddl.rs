@@ -59,6 +59,13 @@ async fn describe_formatted_has_the_rows_that_clients_look_for() {
 }
 
 #[tokio::test]
+async fn a_view_finds_its_functions_from_any_database() {
+    let script = "CREATE FUNCTION whisper AS 'org.apache.hadoop.hive.ql.udf.generic.GenericUDFLower';
+        CREATE VIEW hushed AS SELECT whisper('Ho'); CREATE DATABASE other; USE other; SELECT * FROM default.hushed";
+    assert_eq!(Lake::new().hql(script).await, ["ho"]);
+}
+
+#[tokio::test]
 async fn a_rebuild_leaves_no_stale_partition() {
     let lake = Lake::new();
     let script = "CREATE TABLE t AS SELECT stack(2, 1, 'a', 2, 'b') AS (n, k);

@@ -161,6 +161,12 @@ impl Parser<'_> {
             let partition = self.partition()?;
             self.expect("WITH TABLE")?;
             TableChange::ExchangePartitions { partition, source: self.object_name()? }
+        } else if self.eat("CONVERT TO ACID") {
+            let full = [("transactional", "true"), ("transactional_properties", "default")];
+            let given = self.list_clause("TBLPROPERTIES", Self::properties)?;
+            TableChange::SetProperties(
+                full.map(|(key, value)| (key.into(), value.into())).into_iter().chain(given).collect(),
+            )
         } else if self.eat("TOUCH") {
             TableChange::Touch(self.optional_partition()?)
         } else if self.eat("SKEWED BY") {

@@ -79,7 +79,7 @@ const STATEMENTS: &[(&str, &str)] = &[
 /// The first words of a form of ALTER TABLE.
 const TABLE_CHANGES: &[&str] = &[
     "ARCHIVE",
-    "CONVERT TO",
+    "CONVERT TO ICEBERG",
     "CREATE BRANCH",
     "CREATE OR REPLACE",
     "CREATE TAG",

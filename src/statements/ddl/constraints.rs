@@ -14,11 +14,12 @@ use crate::statements::quoting;
 use crate::{Error, Result};
 
 pub(super) fn add(cx: &StatementContext, table: &mut Table, written: &[ast::Constraint]) -> Result<()> {
+    let fields = table.fields().cloned().collect_vec();
     // A foreign key may refer to a key that the same statement declares after it.
     for written in
         written.iter().sorted_by_key(|written| matches!(written.kind, ast::ConstraintKind::ForeignKey { .. }))
     {
-        let constraint = declare(cx, table, written).map_err(|error| error.at(written.span))?;
+        let constraint = declare(cx, table, &fields, written).map_err(|error| error.at(written.span))?;
         // A column has one default, and is NOT NULL once.
         let is_single = matches!(constraint.kind, ConstraintKind::NotNull | ConstraintKind::Default(_));
         let same_kind =
@@ -35,9 +36,8 @@ pub(super) fn add(cx: &StatementContext, table: &mut Table, written: &[ast::Cons
     Ok(())
 }
 
-fn declare(cx: &StatementContext, table: &Table, written: &ast::Constraint) -> Result<Constraint> {
-    let fields: Vec<Field> = table.fields().cloned().collect();
-    let columns = columns::known(&fields, &written.columns)?;
+fn declare(cx: &StatementContext, table: &Table, fields: &[Field], written: &ast::Constraint) -> Result<Constraint> {
+    let columns = columns::known(fields, &written.columns)?;
     let (prefix, kind) = match &written.kind {
         ast::ConstraintKind::NotNull => ("nn", ConstraintKind::NotNull),
         ast::ConstraintKind::PrimaryKey => ("pk", ConstraintKind::PrimaryKey),
@@ -46,7 +46,7 @@ fn declare(cx: &StatementContext, table: &Table, written: &ast::Constraint) -> R
             ("fk", foreign_key(cx, table, &columns, parent, parent_columns)?)
         }
         ast::ConstraintKind::Default(value) => {
-            check_default(cx, &value.tree, &fields[columns::position(&fields, &written.columns[0])?])?;
+            check_default(cx, &value.tree, &fields[columns::position(fields, &written.columns[0])?])?;
             ("dc", ConstraintKind::Default(value.source.clone()))
         }
         ast::ConstraintKind::Check(condition) => {

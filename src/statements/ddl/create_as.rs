@@ -139,6 +139,7 @@ fn write_new(cx: &StatementContext, table: Table, rows: ResolvedQuery, sources: 
 
 /// Puts the query's columns in the table's order and types.
 fn conform(cx: &StatementContext, rows: ResolvedQuery, sources: &[usize], table: &Table) -> Result<ResolvedQuery> {
+    let table = cx.files().as_queried(table)?;
     let fits = |(position, (source, field)): (usize, (&usize, &Field))| {
         position == *source && rows.columns[position].ty == field.ty
     };

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use hive_catalog::{Field, StorageDescriptor, Table, TableKind, TableName, ViewText};
-use hive_dialect::ast::{CreateView, Ident, Query, WithSource};
+use hive_dialect::ast::{CreateView, Ident, Query, Span, WithSource};
 use hive_dialect::resolver::{OutputColumn, ResolvedQuery};
 use hive_serde::format::StorageFormat;
 use itertools::Itertools;
@@ -94,13 +94,28 @@ pub(super) fn expand(
     name: &TableName,
     query: &WithSource<Query>,
 ) -> Result<(ResolvedQuery, ViewText)> {
-    let (resolved, replacements) = cx.resolve(|resolver| resolver.resolve_view(&query.tree))?;
+    let (resolved, mut replacements) = cx.resolve(|resolver| resolver.resolve_view(&query.tree))?;
+    replacements.extend(permanent_functions(cx, &query.tree)?);
+    replacements.sort_by_key(|(span, _)| span.start);
     let expanded = splice(&query.source, query.span.start, replacements);
     check_sources(cx, name, &expanded).map_err(|error| Error::new(error.kind, error.message()).at(query.span))?;
     Ok((
         resolved,
         ViewText { original: query.source.clone(), expanded, database: cx.database.clone(), rewrite_enabled: false },
     ))
+}
+
+/// The full name for each call of a function that is found in the current database.
+fn permanent_functions(cx: &StatementContext, query: &Query) -> Result<Vec<(Span, String)>> {
+    let mut spellings = Vec::new();
+    for name in query.references().functions.into_iter().filter(|name| name.database.is_none()) {
+        let is_hidden =
+            hive_functions::lookup(&name.name).is_some() || cx.session.choices().functions.contains_key(&name.name);
+        if !is_hidden && cx.warehouse.find_function(&cx.database, &name.name)?.is_some() {
+            spellings.push((name.span, quoting::names([&cx.database, &name.name], ".")));
+        }
+    }
+    Ok(spellings)
 }
 
 /// Refuses a view that would read itself, or a table that ends with the session.

@@ -24,7 +24,8 @@ pub(super) fn run(cx: &StatementContext, show: &ShowPartitions) -> Result<Output
     if json::is_wanted(cx) {
         return Ok(json::output("partition", json!({ "partitions": names.map(|name| as_json(&name)).collect_vec() })));
     }
-    Ok(Output::lines("partition", names))
+    let decodes = cx.flag("hive.decode.partition.name");
+    Ok(Output::lines("partition", names.map(|name| if decodes { layout::unescape(&name) } else { name })))
 }
 
 fn as_json(name: &str) -> Value {

@@ -13,3 +13,7 @@ ALTER MATERIALIZED VIEW totals REBUILD;
 SELECT * FROM totals ORDER BY kind;
 DROP MATERIALIZED VIEW totals;
 SHOW TABLES;
+
+CREATE TABLE quoted ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde' AS SELECT 10 AS n, 'a,b' AS s;
+DESCRIBE quoted;
+SELECT n < '9', s FROM quoted;
