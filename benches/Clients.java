@@ -2,11 +2,14 @@ import java.sql.*;
 import java.util.*;
 import java.util.concurrent.*;
 
-/** The JDBC side of server.py: `fetch URL`, or `crowd URL CLIENTS STATEMENTS`. Prints seconds. */
+/** The JDBC side of server.py: `fetch URL SET_UP`, or `crowd URL CLIENTS STATEMENTS`. Prints seconds. */
 public class Clients {
   public static void main(String[] words) throws Exception {
     String url = words[1];
     if (words[0].equals("fetch")) {
+      try (Connection connection = DriverManager.getConnection(url)) {
+        for (String statement : words[2].split(";")) connection.createStatement().execute(statement);
+      }
       double best = Double.MAX_VALUE;
       for (int run = 0; run < 3; run++) {
         long start = System.nanoTime();

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times HiveServer2 through Hive's JDBC driver: HIVE_BIN=target/release benches/server.py
+"""Times HiveServer2 through Hive's JDBC driver: HIVE=target/release/hive benches/server.py
 
 A million rows are fetched from our server and from Apache Hive's. Then 64 clients use ours at once, in
 several rounds, after each of which its memory is read.
@@ -13,9 +13,9 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/interop/clients"))
 
-from servers import BEELINE, Server, apache_server, jdbc_program, our_server  # noqa: E402
+from servers import Server, apache_server, jdbc_program, our_server  # noqa: E402
 
-ROWS, SAMPLE_ROWS, CLIENTS, STATEMENTS, ROUNDS = 1_000_000, 10_000, 64, 20, 5
+ROWS, SAMPLE_ROWS, CLIENTS, STATEMENTS, ROUNDS = 1_000_000, 10_000, 64, 10, 4
 
 
 def write_tables(folder: Path) -> str:
@@ -41,13 +41,13 @@ def main(folder: Path) -> None:
     clients, create = jdbc_program(Path(__file__).with_name("Clients.java"), folder), write_tables(folder)
     clients.remove("-XX:TieredStopAtLevel=1")
 
-    def seconds(task: str, server: Server, *counts: int) -> float:
-        output = subprocess.check_output([*clients, task, server.url(), *map(str, counts)], text=True)
+    def seconds(task: str, server: Server, *details: object) -> float:
+        output = subprocess.check_output([*clients, task, server.url(), *map(str, details)], text=True)
         return float(output.split()[-1])
 
     def fetch(name: str, server: Server) -> None:
-        subprocess.run([BEELINE, "-u", server.url(), "--silent", "-e", create], check=True)
-        print(f"{name}: {ROWS:,} rows in {seconds('fetch', server):.2f} s, {resident_mib(server)} MiB", flush=True)
+        taken = seconds("fetch", server, create)
+        print(f"{name}: {ROWS:,} rows in {taken:.2f} s, {resident_mib(server)} MiB", flush=True)
 
     for name in ["ours", "apache"]:
         (folder / name).mkdir()

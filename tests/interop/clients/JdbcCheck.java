@@ -26,7 +26,7 @@ public class JdbcCheck {
     expect(true, row.next());
     expect(new BigDecimal("19.90"), row.getBigDecimal("fare"));
     expect(Timestamp.valueOf("2024-02-29 06:30:00"), row.getTimestamp("berthed"));
-    expect("hi", new String(row.getBytes("raw")));
+    expect("hi", new String((byte[]) row.getObject("raw")));
     expect("Ærø, \"east\"|ab  |{\"deck\":3}|0.1|4", join(row, "name", "code", "crew", "draught", "_c1"));
     ResultSetMetaData columns = row.getMetaData();
     expect("trips.fare 9 2", columns.getColumnLabel(8) + " " + columns.getPrecision(8) + " " + columns.getScale(8));

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-BINARIES = Path(os.environ.get("HIVE_BIN", "target/debug")).resolve()
-HIVE, BEELINE = BINARIES / "hive", BINARIES / "beeline"
+HIVE = Path(os.environ.get("HIVE", "target/debug/hive")).resolve()
+BEELINE = HIVE.with_name("beeline")
 APACHE_HIVE = HERE.parent.parent / "reference" / "hive"
 APACHE_HOME = Path(os.environ.get("REFERENCE_HIVE", Path.home() / ".cache" / "reference-hive"))
 JAVA = [APACHE_HOME / "jdk/bin/java", "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8"]
