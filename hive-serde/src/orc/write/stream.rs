@@ -67,11 +67,11 @@ impl ByteStream {
         self.done
     }
 
-    /// A block that shrinks by less than a sixteenth is not worth the time that every reader would spend on it.
+    /// A block that shrinks by less than a seventh is not worth the time that every reader would spend on it.
     fn compress(&mut self, length: usize) {
         let Encoding { codec, is_thorough, .. } = self.encoding;
         for block in self.pending[..length].chunks(codec.block_size) {
-            let limit = block.len() - 1 - if is_thorough { 0 } else { block.len() / 16 };
+            let limit = block.len() - 1 - if is_thorough { 0 } else { block.len() / 7 };
             let is_tried = is_thorough || self.blocks_to_skip == 0;
             let compressed = is_tried.then(|| codec.compress(block, is_thorough, limit)).flatten();
             self.blocks_to_skip = match compressed {
