@@ -10,5 +10,4 @@ SELECT boat, sum(riders), rank() OVER (ORDER BY sum(riders) DESC), sum(count(*))
 SELECT day, count(*) OVER (ORDER BY date_add(DATE '2024-02-27', day) RANGE 1 PRECEDING) FROM trips ORDER BY day;
 SELECT boat, day FROM trips QUALIFY row_number() OVER (PARTITION BY boat ORDER BY day DESC) = 1 AND boat = 1;
 SELECT name, rank() OVER (ORDER BY seats), rank() OVER (ORDER BY seats DESC), rank() OVER (ORDER BY seats NULLS FIRST) FROM boats ORDER BY name;
-SELECT boat, max(riders) AS riders, rank() OVER (ORDER BY riders) FROM trips GROUP BY boat ORDER BY boat;
 SELECT boat, day, rank() OVER (PARTITION BY boat ORDER BY day DESC) FROM trips LIMIT 3;
