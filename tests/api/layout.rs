@@ -220,3 +220,16 @@ async fn compaction_keeps_every_row_id() {
         assert_eq!(lake.hql(&format!("ALTER TABLE t COMPACT '{kind}'; {query}")).await, before);
     }
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn parquet_gives_the_same_rows_when_few_pass_and_other_columns_are_decoded_late() {
+    let lake = Lake::new();
+    let columns = "n, n % 1000 AS k, md5(string(n)) AS s, CAST(if(n % 7 = 0, NULL, 50 - n / 100) AS DECIMAL(7,2)) AS d";
+    lake.hql(&format!("CREATE TABLE t STORED AS PARQUET AS SELECT {columns} FROM {}", numbers(20_000))).await;
+    lake.hql("CREATE TABLE plain AS SELECT * FROM t; CREATE TABLE wanted AS SELECT 7 AS k").await;
+    for rest in ["WHERE k = 7", "JOIN wanted USING (k)", "WHERE d < -149"] {
+        let query = |table: &str| format!("SELECT n, s, d FROM {table} {rest} ORDER BY n");
+        assert_eq!(lake.hql(&query("t")).await, lake.hql(&query("plain")).await);
+    }
+    assert_eq!(lake.hql("SELECT d FROM t WHERE n IN (1, 7, 19998) ORDER BY n").await, ["49.99", "", "-149.98"]);
+}

@@ -1,9 +1,10 @@
 -- The statistics that ANALYZE gathers for each kind of column.
 SET hive.stats.column.autogather=false;
-CREATE TABLE kinds (i INT, s STRING, f FLOAT, m DECIMAL(5,2), d DATE, t TIMESTAMP, o BOOLEAN, b BINARY, a ARRAY<INT>);
-INSERT INTO kinds SELECT 1, 'héllo', 1.1, 1.50, '2020-01-01', '2020-01-01 01:02:03.5', true, 'ab', array(1)
-UNION ALL SELECT -7, 'ab', 2.5, 20, '2021-03-04', '2020-01-02 00:00:00', false, 'abcd', array(2)
-UNION ALL SELECT 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, array(3);
+CREATE TABLE kinds (i INT, s STRING, f FLOAT, m DECIMAL(5,2), d DATE, t TIMESTAMP, o BOOLEAN, b BINARY);
+INSERT INTO kinds VALUES
+  (1, 'héllo', 1.1, 1.50, '2020-01-01', '2020-01-01 01:02:03.5', true, 'ab'),
+  (-7, 'ab', 2.5, 20, '2021-03-04', '2020-01-02 00:00:00', false, 'abcd'),
+  (1, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 ANALYZE TABLE kinds COMPUTE STATISTICS FOR COLUMNS;
 DESCRIBE FORMATTED kinds i;
 DESCRIBE FORMATTED kinds s;

@@ -2,12 +2,14 @@
 //!
 //! That is right only where no wanted column needs converting. Any other file goes through Hive's format.
 
+mod decimals;
+
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
-use arrow::datatypes::{Schema, SchemaRef};
+use arrow::datatypes::{DataType, Schema, SchemaRef};
 use bytes::Bytes;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{DataFusionError, Result, exec_err, internal_err};
@@ -30,7 +32,8 @@ use parquet::arrow::parquet_to_arrow_schema;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 
-use super::reader::{Batches, Decoding, SplitReader};
+use super::filter::columns_of;
+use super::reader::{Batches, Decoding, SplitReader, batch_of};
 use super::splits::Split;
 use crate::Error;
 
@@ -46,20 +49,16 @@ pub(super) fn read_directly(
         return Ok(None);
     };
     let Some(footer) = footer(split, bytes) else { return Ok(None) };
-    let Ok(file_schema) = parquet_to_arrow_schema(footer.file_metadata().schema_descr(), None) else { return Ok(None) };
-    let direct = format.direct_fields(&footer);
-    let field = |&column: &usize| {
-        Some(reader.scan.schema.field(column).clone().with_name(file_schema.field(direct[column]?).name()))
-    };
-    let Some(fields) = decoding.stored.iter().map(field).collect::<Option<Vec<_>>>() else { return Ok(None) };
-    if !fields.iter().map(|field| field.name()).all_unique() {
+    let predicate = predicate.filter(|_| !has_misordered_bounds(&footer));
+    let (direct, tested) = (format.direct_fields(&footer), predicate.map(columns_of).unwrap_or_default());
+    let Some((footer, schema)) = plan_fields(&reader.scan.schema, &decoding.stored, &direct, &tested, footer) else {
         return Ok(None);
-    }
-    let schema = Arc::new(Schema::new(fields));
+    };
+    let Ok(file_schema) = parquet_to_arrow_schema(footer.file_metadata().schema_descr(), None) else { return Ok(None) };
 
     let file = OpenFile { bytes: Arc::clone(bytes), footer: Some(Arc::clone(&footer)) };
     let mut source = ParquetSource::new(Arc::clone(&schema)).with_parquet_file_reader_factory(Arc::new(file));
-    if let Some(predicate) = predicate.filter(|_| !has_misordered_bounds(&footer)) {
+    if let Some(predicate) = predicate {
         let filters_first = reader.probe.as_ref().is_some_and(|probe| probe.leaves_few_rows(split, predicate));
         source =
             source.with_predicate(rebind(predicate, &decoding.stored, &schema)?).with_pushdown_filters(filters_first);
@@ -79,12 +78,47 @@ pub(super) fn read_directly(
         .build()?;
 
     let (path, skipped) = (bytes.path().to_owned(), reader.metrics.chunks_skipped.clone());
-    let batches = ready_items(stream).map(move |batch| batch.map_err(|error| unreadable(&path, &error)));
+    let wanted = Arc::new(reader.scan.schema.project(&decoding.stored)?);
+    let batches = ready_items(stream).map(move |batch| {
+        let batch = batch.map_err(|error| unreadable(&path, &error))?;
+        let columns = batch.columns().iter().zip(wanted.fields());
+        batch_of(
+            &wanted,
+            columns.map(|(array, field)| decimals::from_bytes(array, field.data_type())).collect(),
+            batch.num_rows(),
+        )
+    });
     let at_end = std::iter::from_fn(move || {
         skipped.add(pruned_row_groups(source.metrics()));
         None
     });
     Ok(Some(Box::new(batches.chain(at_end.fuse()))))
+}
+
+/// The footer to give the reader, and the fields to ask it for: the table's `stored` columns under the file's names.
+/// `direct` has the file's field for each column. Those that the reader is to test must keep their types.
+fn plan_fields(
+    table: &Schema,
+    stored: &[usize],
+    direct: &[Option<usize>],
+    tested: &[usize],
+    footer: Arc<ParquetMetaData>,
+) -> Option<(Arc<ParquetMetaData>, SchemaRef)> {
+    let (mut fields, mut lengths) = (Vec::new(), Vec::new());
+    for &column in stored {
+        let index = direct[column]?;
+        let mut field =
+            table.field(column).clone().with_name(footer.file_metadata().schema().get_fields()[index].name());
+        let may_be_bytes = field.data_type().is_decimal() && !tested.contains(&column);
+        if let Some(length) = decimals::fixed_length(&footer, index).filter(|_| may_be_bytes) {
+            field.set_data_type(DataType::FixedSizeBinary(length));
+            lengths.push((index, length));
+        }
+        fields.push(field);
+    }
+    fields.iter().map(|field| field.name()).all_unique().then_some(())?;
+    let footer = if lengths.is_empty() { footer } else { Arc::new(decimals::as_bytes(&footer, &lengths).ok()?) };
+    Some((footer, Arc::new(Schema::new(fields))))
 }
 
 fn footer(split: &Split, bytes: &Arc<dyn FileBytes>) -> Option<Arc<ParquetMetaData>> {
