@@ -122,8 +122,12 @@ pub fn functions() -> impl Iterator<Item = &'static Function> {
 
 /// Finds a function by its name or an alias, in any case.
 pub fn lookup(name: &str) -> Option<&'static Function> {
-    static BY_NAME: LazyLock<HashMap<&str, &Function>> =
-        LazyLock::new(|| functions().flat_map(|function| function.names().map(move |name| (name, function))).collect());
+    static BY_NAME: LazyLock<HashMap<&str, &Function>> = LazyLock::new(|| {
+        functions()
+            .chain(operator::UNLISTED)
+            .flat_map(|function| function.names().map(move |name| (name, function)))
+            .collect()
+    });
     BY_NAME.get(name).or_else(|| BY_NAME.get(name.to_ascii_lowercase().as_str())).copied()
 }
 

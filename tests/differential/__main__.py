@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -84,8 +85,9 @@ def main() -> int:
     if args.expressions:
         generator = expressions.Generator(Random(args.seed))
         cases: list[Case] = [generator.generate() for _ in range(args.expressions)]
-        pair = engines(values.setup(generator.columns))
-        unexplained += check("expressions", cases, *pair, lambda found: expression_reports(generator, found))
+        with tempfile.TemporaryDirectory(prefix="hive-differential-") as folder:
+            pair = engines(values.setup(generator.columns, Path(folder)))
+            unexplained += check("expressions", cases, *pair, lambda found: expression_reports(generator, found))
     if args.queries:
         rng = Random(args.seed)
         pair = engines(queries.setup(rng))

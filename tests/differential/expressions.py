@@ -49,7 +49,7 @@ class Generator:
     def inputs(self, expression: Expression, row: int) -> str:
         """The values that an expression reads in one row."""
         names = set(re.findall(r"\w+", str(expression)))
-        return ", ".join(f"{column.name} = {column.values[row]}" for column in self.columns if column.name in names)
+        return ", ".join(f"{column.name} = {column.values[row]!r}" for column in self.columns if column.name in names)
 
     def _call(self, family: str, depth: int) -> Expression:
         shape = self.rng.choice(forms.SHAPES[family])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 
 ROWS = 24
@@ -13,7 +14,7 @@ class Column:
     name: str
     type: str
     family: str
-    values: tuple[str, ...]  # One expression for each row.
+    values: tuple[str, ...]  # A field of a text file for each row.
 
 
 def _texts(*texts: str) -> list[str]:
@@ -34,8 +35,8 @@ _TIMES = _texts(
 )
 _REALS = _texts("0", "1", "-1", "0.5", "-2.5", "2.675", "0.1", "1e-7", "123456.789", "1e10", "-1e20", "NaN", "Infinity")
 
-# Name, type, family, and the values that are cast to the type.
-_SCALARS = [
+# Name, type, family and values.
+_COLUMNS = [
     ("ti", "tinyint", "small", "0 1 -1 2 3 7 -5 64 127 -128".split()),
     ("si", "smallint", "integer", "0 1 -1 10 255 -300 32767 -32768".split()),
     ("n", "int", "small", "0 1 2 3 4 5 -1 -2 10".split()),
@@ -51,15 +52,13 @@ _SCALARS = [
     ("sd", "string", "timetext", [*_DAYS, *_TIMES, *_texts("2023-02-30", "2023-1-5", "never")]),
     ("vc", "varchar(6)", "text", _WORDS + _NUMERALS[:5]),
     ("ch", "char(4)", "text", _WORDS + _NUMERALS[:5]),
-    ("bn", "binary", "binary", _WORDS),
+    ("bn", "binary", "binary", ["", "YQ==", "Wm/Dqw==", "YSxiIGM="]),
     ("bo", "boolean", "boolean", ["true", "false"]),
     ("dt", "date", "date", _DAYS),
     ("ts", "timestamp", "timestamp", _TIMES),
-]
-_NESTED = [
-    ("ai", "array<int>", "ints", ["array(1)", "array(3,1,2,1)", "array(0,-1)", "array(5,cast(NULL AS int))"]),
-    ("aw", "array<string>", "words", ["array()", "array('')", "array('b','a','b')", "array('é',cast(NULL AS string))"]),
-    ("mp", "map<string,int>", "map", ["map('a',1)", "map('b',2,'',0)", "map('a',cast(NULL AS int))"]),
+    ("ai", "array<int>", "ints", ["", "1", "3+1+2+1", "0+-1", r"5+\N"]),
+    ("aw", "array<string>", "words", ["", "+", "b+a+b", r"é+\N"]),
+    ("mp", "map<string,int>", "map", ["", "a=1", "b=2+=0", r"a=\N"]),
 ]
 
 
@@ -67,17 +66,10 @@ def columns(rng: Random) -> list[Column]:
     """Every value of a column is in some row, beside different values for each seed."""
 
     def rows(values: list[str]) -> tuple[str, ...]:
-        chosen = (values + rng.choices(values, k=ROWS))[:ROWS]
-        return tuple(rng.sample(chosen, ROWS))
+        chosen = [r"\N", *values, *rng.choices(values, k=ROWS)][:ROWS]
+        return tuple(value.strip("'") for value in rng.sample(chosen, ROWS))
 
-    scalars = [
-        Column(name, type_, family, rows([f"CAST({value} AS {type_})" for value in ["NULL", *values]]))
-        for name, type_, family, values in _SCALARS
-    ]
-    return scalars + [
-        Column(name, type_, family, rows([f"if(false, {values[0]}, NULL)", *values]))
-        for name, type_, family, values in _NESTED
-    ]
+    return [Column(name, type_, family, rows(values)) for name, type_, family, values in _COLUMNS]
 
 
 def literals() -> dict[str, list[str]]:
@@ -96,10 +88,10 @@ def literals() -> dict[str, list[str]]:
     }
 
 
-def setup(table: list[Column]) -> list[str]:
+def setup(table: list[Column], folder: Path) -> list[str]:
+    """Writes the rows into `folder`, and returns the statement that makes a table of it."""
+    lines = ("|".join([str(row), *(column.values[row] for column in table)]) + "\n" for row in range(ROWS))
+    (folder / "rows.txt").write_text("".join(lines), encoding="utf-8")
     definition = ", ".join(f"{column.name} {column.type}" for column in table)
-    cells = ", ".join(", ".join([str(row), *(column.values[row] for column in table)]) for row in range(ROWS))
-    return [
-        f"CREATE TABLE edge (id int, {definition}) STORED AS ORC",
-        f"INSERT INTO edge SELECT stack({ROWS}, {cells})",
-    ]
+    separators = "FIELDS TERMINATED BY '|' COLLECTION ITEMS TERMINATED BY '+' MAP KEYS TERMINATED BY '='"
+    return [f"CREATE EXTERNAL TABLE edge (id int, {definition}) ROW FORMAT DELIMITED {separators} LOCATION '{folder}'"]

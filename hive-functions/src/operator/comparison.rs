@@ -1,12 +1,13 @@
 //! Comparisons. A constant takes the other side's type wherever that gives Hive's answer, so that the column stays
 //! bare for pruning.
 
+use std::ops::Add;
 use std::sync::Arc;
 
 use arrow::array::{Array, AsArray, MapArray, UInt32Array, make_comparator};
 use arrow::compute::{SortOptions, take};
 use arrow::datatypes::DataType;
-use datafusion::logical_expr::{Expr, Operator, binary_expr};
+use datafusion::logical_expr::{Expr, Operator, binary_expr, lit};
 use hive_serde::types::MAX_DECIMAL_PRECISION;
 use hive_serde::{Error, HiveType, Result};
 
@@ -63,7 +64,15 @@ pub fn comparable(left: TypedExpr, right: TypedExpr, context: &Arc<CallContext>)
         }
     };
     let domain = Domain::of(&left.ty, &right.ty, context)?;
-    Ok((domain.enter(left, context)?, domain.enter(right, context)?))
+    // A join's run-time filter compares bits. Adding zero turns -0.0 into 0.0.
+    let zero = match &domain {
+        _ if left.as_constant().is_some() || right.as_constant().is_some() => None,
+        Domain::Hive(HiveType::Float) => Some(lit(0f32)),
+        Domain::Hive(HiveType::Double) => Some(lit(0f64)),
+        _ => None,
+    };
+    let side = |value| domain.enter(value, context).map(|value| zero.clone().into_iter().fold(value, Add::add));
+    Ok((side(left)?, side(right)?))
 }
 
 /// What two values are compared as.

@@ -12,6 +12,7 @@ mod temporal;
 pub(crate) use arithmetic::{canonical, is_number};
 pub use comparison::comparable;
 pub use field::field;
+pub(crate) use temporal::UNLISTED;
 pub use temporal::{IntervalUnit, interval};
 
 pub(crate) const GROUPS: &[&[crate::Function]] =

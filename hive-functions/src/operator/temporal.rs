@@ -15,6 +15,23 @@ const DURATION: Primitive<Decimal128Type> = Primitive::of(HiveType::IntervalDayT
 
 static INTERVAL: Function = Function::syntax("interval");
 
+/// Casts that are written as calls. Hive does not list them.
+pub(crate) const UNLISTED: &[Function] = &[
+    Function::scalar("interval_year_month", "GenericUDFToIntervalYearMonth", |call| {
+        to_interval(call, HiveType::IntervalYearMonth)
+    })
+    .doc("interval_year_month(text)", "Reads years-months."),
+    Function::scalar("interval_day_time", "GenericUDFToIntervalDayTime", |call| {
+        to_interval(call, HiveType::IntervalDayTime)
+    })
+    .doc("interval_day_time(text)", "Reads days hours:minutes:seconds."),
+];
+
+fn to_interval(call: Call, ty: HiveType) -> Result<TypedExpr> {
+    call.arity(1..=1)?;
+    call.converted(0, &ty)
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum IntervalUnit {
     Year,

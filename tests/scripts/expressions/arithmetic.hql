@@ -19,3 +19,4 @@ SELECT round(m, 1), bround(m, 1), round(m, -1), floor(m), ceil(m), round(f, 1), 
 SELECT round(2.675D, 2), round(-0.4D), bround(2.5D), bround(3.5D), round(1234.5D, -2), round(1e300, 2), round('1.55', 1);
 SELECT sqrt(-1), ln(0), log(1, 5), log10(0.002), power(-8, 0.5), acos(2), degrees(1), radians(1), factorial(21);
 SELECT width_bucket(m, 0, 2, 4), width_bucket(j, 3, -3, 3), width_bucket(f, -3, 1, 8), rand(3) FROM t;
+SELECT interval_year_month('1-2'), interval_day_time(concat(j, ' 1:2:3')) FROM t;

@@ -11,3 +11,6 @@ SELECT i BETWEEN 1 AND 1.5, s BETWEEN 0 AND '10', i NOT BETWEEN NULL AND 1, day 
 SELECT if(i = 1, i, 0.25), if(i = 1, i, s), coalesce(NULL, i + NULL, f, 7), nvl(s, day), nullif(i, 2), greatest(i, f, 1.5),
   least(s, c), CASE i WHEN 1 THEN 'one' WHEN NULL THEN 'null' END, CASE WHEN i > 1 THEN array(i) ELSE NULL END FROM t;
 SELECT array(1, NULL) = array(1, NULL), struct(1, 'a') <> struct(1, 'b'), map('a', 1, 'b', 2) = map('b', 2, 'a', 1);
+
+-- The optimizer tries the filter on NULLs of no type.
+SELECT a.i FROM t a JOIN (SELECT d FROM t WHERE i = 2) b ON a.d = b.d WHERE 1 < coalesce(a.d, 1) + 2;
