@@ -15,6 +15,9 @@ use crate::{Error, Result};
 /// Where the size of the machine is unknown.
 const ASSUMED_BYTES: usize = 8 << 30;
 
+/// What an operator needs to read back what it has spilled, however many others there are.
+const FEW_BATCHES: usize = 8 << 20;
+
 /// A pool of the size that the settings give, or else of two thirds of what the machine or its cgroup has.
 pub(crate) fn memory_pool(settings: &Properties) -> Result<Arc<dyn MemoryPool>> {
     let limit = stated_limit(settings)?.unwrap_or_else(|| available_bytes() / 3 * 2);
@@ -100,10 +103,11 @@ impl MemoryPool for Pool {
         let mut usage = self.usage.lock();
         let total = usage.bytes.saturating_add(additional);
         let own = reservation.size().saturating_add(additional);
+        let share = (self.limit / 5 * 2 / usage.spilling_consumers.max(1)).max(FEW_BATCHES.min(self.limit / 6));
         let ceiling = match reservation.consumer().can_spill() {
-            true if own > self.limit / 5 * 2 / usage.spilling_consumers.max(1) => self.limit / 5 * 3,
-            false if own > self.limit / 8 => self.limit,
-            _ => self.limit.saturating_add(self.limit / 4),
+            true if own > share => self.limit / 5 * 3,
+            false if own <= self.limit / 8 => self.limit.saturating_add(self.limit / 4),
+            _ => self.limit,
         };
         if total > ceiling {
             let megabytes = self.limit as f64 / f64::from(1 << 20);
