@@ -6,6 +6,7 @@ use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::{Int8Type, Int16Type, Int32Type, Int64Type};
 
 use super::misfits::Misfits;
+use super::timestamps::parse_date_and_time;
 use crate::format::{DecodeRequest, Decoder, Encoder, FileSpec, Records, SerDe, is_true};
 use crate::java::{Groups, JavaRegex, RegexOptions};
 use crate::text::{Cell, CellParser, parse_boolean, parse_int, truncate_chars, write_primitive};
@@ -109,6 +110,7 @@ pub(super) fn parse_as_java(parser: CellParser, ty: &HiveType, zone: Zone) -> Re
         HiveType::SmallInt => parser.primitives::<Int16Type>(ty, whole),
         HiveType::Int => parser.primitives::<Int32Type>(ty, whole),
         HiveType::BigInt => parser.primitives::<Int64Type>(ty, whole),
+        HiveType::Timestamp => parser.wide(ty, parse_date_and_time),
         _ => parser.parse(ty, zone)?,
     })
 }

@@ -42,17 +42,15 @@ impl TimestampFormats {
     /// Reads a column of any primitive type.
     pub fn parse(&self, parser: CellParser, ty: &HiveType) -> Result<ArrayRef> {
         match ty {
-            HiveType::Timestamp if self.millis || !self.patterns.is_empty() => {
-                Ok(parser.wide(ty, |text| self.timestamp(text)))
-            }
+            HiveType::Timestamp => Ok(parser.wide(ty, |text| self.timestamp(text))),
             HiveType::TimestampLocalTz => Ok(parser.wide(ty, |text| self.instant(text))),
             _ => parser.parse(ty, self.zone),
         }
     }
 
     fn by_pattern(&self, text: &[u8], zone: Zone) -> Option<i128> {
-        let text = str::from_utf8(text).ok()?;
-        let (local, named) = self.patterns.iter().find_map(|pattern| pattern.parse_local(text))?;
+        let (local, named) =
+            self.patterns.iter().find_map(|pattern| pattern.parse_local(str::from_utf8(text).ok()?))?;
         Some(named.unwrap_or(zone).to_instant(local))
     }
 
@@ -61,12 +59,17 @@ impl TimestampFormats {
         let millis =
             self.millis.then(|| parse_decimal(text, 24, 6)).flatten().map(|nanos| nanos - nanos % NANOS_PER_MILLI);
         let patterned = || self.by_pattern(text, Zone::UTC).map(|nanos| nanos - nanos.rem_euclid(NANOS_PER_MILLI));
-        millis.or_else(patterned).or_else(|| parse_timestamp(text))
+        millis.or_else(patterned).or_else(|| parse_date_and_time(text))
     }
 
     fn instant(&self, text: &[u8]) -> Option<i128> {
         self.by_pattern(text, self.zone).or_else(|| parse_timestamp_tz(text, self.zone))
     }
+}
+
+/// In a file, a date alone is no timestamp.
+pub(super) fn parse_date_and_time(text: &[u8]) -> Option<i128> {
+    parse_timestamp(text).filter(|_| text.contains(&b':'))
 }
 
 /// Splits at commas that no backslash escapes.

@@ -78,17 +78,15 @@ impl RowEncoder {
     }
 }
 
-/// Java's `BigDecimal` without its last zeros: 100 is `1E+2`, and 0.00000001 is `1E-8`.
+/// Java's `BigDecimal`, without zeros at the end of the fraction. Below 0.000001 it has an exponent.
 fn write_big_decimal(out: &mut Vec<u8>, number: i128, scale: u8) {
-    const SPARE_PLACES: u8 = 38;
-    let (digits, places) = normalize(number, scale + SPARE_PLACES);
-    let (length, places) =
-        (digits.unsigned_abs().checked_ilog10().unwrap_or(0), i32::from(places) - i32::from(SPARE_PLACES));
-    let exponent = length as i32 - places;
-    if digits == 0 || (places >= 0 && exponent >= -6) {
-        return write_decimal(out, digits, places.max(0) as u8);
+    let (digits, scale) = normalize(number, scale);
+    let length = digits.unsigned_abs().checked_ilog10().unwrap_or(0) as u8;
+    let exponent = i32::from(length) - i32::from(scale);
+    if exponent >= -6 {
+        return write_decimal(out, digits, scale);
     }
-    write_decimal(out, digits, length as u8);
-    out.extend_from_slice(if exponent < 0 { b"E" } else { b"E+" });
+    write_decimal(out, digits, length);
+    out.push(b'E');
     write_int(out, exponent);
 }
