@@ -10,17 +10,19 @@ fn sixteen(sandbox: &Sandbox, script: impl Fn(usize) -> String + Sync) {
     std::thread::scope(|scope| (0..16).for_each(|number| drop(scope.spawn(move || sandbox.run(&script(number))))));
 }
 
-/// A process whose statement has taken its locks, and then runs until it is killed.
-fn stuck(sandbox: &Sandbox, target: &str) -> Child {
+/// A process whose statement runs until it is killed, and the first line with `sign` that `show` prints about it.
+fn stuck(sandbox: &Sandbox, target: &str, show: &str, sign: &str) -> (Child, String) {
     // The script ends by itself once the process that reads its output is gone.
-    sandbox.write("stuck.sh", "while echo 1; do sleep 0.05; done");
-    let statement = format!("INSERT OVERWRITE TABLE {target} SELECT TRANSFORM (1) USING 'sh stuck.sh' AS n FROM one");
-    sandbox.run("CREATE TABLE one AS SELECT 1 AS n");
-    let mut child = sandbox.hive().args(["-S", "-e", &statement]).stderr(Stdio::null()).spawn().unwrap();
-    while !sandbox.run("SHOW LOCKS t").contains("ACQUIRED") {
-        assert_eq!(child.try_wait().unwrap(), None);
+    let script = sandbox.write("stuck.sh", "while echo 1; do sleep 0.05; done");
+    let rows = format!("SELECT TRANSFORM (1) USING 'sh {}' AS n FROM (SELECT 1) one", script.display());
+    let statement = format!("INSERT OVERWRITE TABLE {target} {rows}");
+    let mut child = sandbox.hive().args(["-S", "-e", &statement]).spawn().unwrap();
+    while child.try_wait().unwrap().is_none() {
+        if let Some(line) = sandbox.run(show).lines().find(|line| line.contains(sign)) {
+            return (child, line.to_owned());
+        }
     }
-    child
+    panic!("the statement ended with {}", child.wait().unwrap());
 }
 
 fn kill(mut child: Child) {
@@ -57,7 +59,7 @@ fn sixteen_processes_that_each_add_one_add_sixteen() {
 fn a_lock_holds_up_only_its_own_writers_and_dies_with_its_process() {
     let sandbox = Sandbox::new();
     sandbox.run("CREATE TABLE t (n INT) PARTITIONED BY (p INT); INSERT INTO t VALUES (10, 1)");
-    let holder = stuck(&sandbox, "t PARTITION (p = 1)");
+    let (holder, _) = stuck(&sandbox, "t PARTITION (p = 1)", "SHOW LOCKS t", "ACQUIRED");
     let impatient = "SET hive.lock.numretries=0; INSERT OVERWRITE TABLE t PARTITION";
     assert_eq!(sandbox.run(&format!("{impatient} (p = 2) VALUES (20); SELECT sum(n) FROM t")), "30\n");
     let timed_out = sandbox.hive().args(["-e", &format!("{impatient} (p = 1) VALUES (11)")]).output().unwrap();
@@ -76,12 +78,8 @@ fn a_lock_holds_up_only_its_own_writers_and_dies_with_its_process() {
 fn a_transaction_is_shown_and_can_be_aborted() {
     let sandbox = Sandbox::new();
     sandbox.run("CREATE TRANSACTIONAL TABLE t (n INT) STORED AS ORC");
-    let holder = stuck(&sandbox, "t");
-    let id = loop {
-        if let Some((id, _)) = sandbox.run("SHOW TRANSACTIONS").lines().find_map(|line| line.split_once("\tOPEN\t")) {
-            break id.to_owned();
-        }
-    };
+    let (holder, line) = stuck(&sandbox, "t", "SHOW TRANSACTIONS", "\tOPEN\t");
+    let (id, _) = line.split_once('\t').unwrap();
     let after = sandbox.run(&format!("ABORT TRANSACTIONS {id}; INSERT INTO t VALUES (7); SHOW TRANSACTIONS"));
     assert!(after.contains(&format!("{id}\tABORTED")), "{after}");
     kill(holder);
