@@ -45,6 +45,13 @@ async fn any_predicate_on_the_keys_prunes_partitions_and_so_does_a_join() {
 }
 
 #[tokio::test]
+async fn a_join_does_not_choose_the_rows_of_a_limit_below_it() {
+    let lake = Lake::new();
+    lake.hql(&format!("CREATE TABLE t AS SELECT n FROM {}; CREATE TABLE late AS SELECT 50 AS n", numbers(100))).await;
+    assert_eq!(lake.hql("SELECT count(*) FROM (SELECT n FROM t LIMIT 10) head JOIN late USING (n)").await, ["0"]);
+}
+
+#[tokio::test]
 async fn statistics_rule_out_orc_and_parquet_files() {
     for format in ["ORC", "PARQUET"] {
         let lake = Lake::new();

@@ -115,10 +115,12 @@ impl FileSource for HiveSource {
     fn create_file_opener(
         &self,
         _: Arc<dyn ObjectStore>,
-        _: &FileScanConfig,
+        config: &FileScanConfig,
         thread: usize,
     ) -> Result<Arc<dyn FileOpener>> {
-        Ok(Arc::new(Opener(Arc::new(SplitReader::new(self, thread)?))))
+        // A hint from above a LIMIT would change which rows are the first.
+        let hints = if config.limit.is_some() { Vec::new() } else { self.hints.clone() };
+        Ok(Arc::new(Opener(Arc::new(SplitReader::new(&Self { hints, ..self.clone() }, thread)?))))
     }
 
     fn table_schema(&self) -> &TableSchema {
