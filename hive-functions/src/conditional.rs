@@ -142,7 +142,8 @@ type Comparison = fn(&dyn Datum, &dyn Datum) -> Result<BooleanArray, ArrowError>
 fn extreme(call: Call, beats: Comparison) -> Result<TypedExpr> {
     call.arity(2..)?;
     (0..call.args.len()).try_for_each(|index| call.expect(index, HiveType::is_primitive, "of a primitive type"))?;
-    let ty = of_all(call.args.iter(), for_comparison).unwrap_or(HiveType::Double);
+    let ty =
+        call.args.iter().try_fold(HiveType::Void, |ty, arg| for_comparison(&ty, &arg.ty)).unwrap_or(HiveType::Double);
     if ty == HiveType::Void {
         return Ok(TypedExpr::null());
     }

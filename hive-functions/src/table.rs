@@ -124,7 +124,7 @@ pub fn functions() -> impl Iterator<Item = &'static Function> {
 pub fn lookup(name: &str) -> Option<&'static Function> {
     static BY_NAME: LazyLock<HashMap<&str, &Function>> = LazyLock::new(|| {
         functions()
-            .chain(operator::UNLISTED)
+            .chain(operator::UNLISTED.iter().copied().flatten())
             .flat_map(|function| function.names().map(move |name| (name, function)))
             .collect()
     });

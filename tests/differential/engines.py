@@ -63,5 +63,6 @@ class Engine:
 
 
 def _outcome(printed: str, complaints: str) -> Outcome:
+    unpadded = re.sub(r" +(?=\tchar\()", "", printed)
     failure = re.search(r"^(FAILED|Failed with exception|Exception in thread|thread .* panicked).*", complaints, re.M)
-    return Outcome(error=failure.group()) if failure else Outcome(tuple(printed.split("\n")[:-1]))
+    return Outcome(error=failure.group()) if failure else Outcome(tuple(unpadded.split("\n")[:-1]))

@@ -24,7 +24,7 @@ _PATTERN = r"<'a'|'^a.*'|'[a-z]+'|'(.)(.)'|'\\d+'|','|''|'l+¦b$'>"
 _DATE_PATTERN = "<'yyyy-MM-dd'|'yyyyMMddHHmmss'|'EEE, d MMM yy'|'HH:mm:ss.SSS'|'D'|'yyyy-MM-dd HH:mm:ss'>"
 _ZONE = "<'UTC'|'America/Los_Angeles'|'Asia/Kolkata'|'GMT+8'>"
 _JSON = "concat('[1,\"', {string}, '\",[2.50,null]]')"
-_XML = "concat('‹a›‹b›', {numeral}, '‹/b›‹b›2‹/b›‹/a›')"
+_XML = "concat('‹a›‹b›', nvl({numeral}, ''), '‹/b›‹b›2‹/b›‹/a›')"
 
 
 def _choices(family: str) -> list[str]:

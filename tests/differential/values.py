@@ -89,9 +89,13 @@ def literals() -> dict[str, list[str]]:
 
 
 def setup(table: list[Column], folder: Path) -> list[str]:
-    """Writes the rows into `folder`, and returns the statement that makes a table of it."""
+    """Writes the rows into `folder`, and returns the statements that make a table of it."""
     lines = ("|".join([str(row), *(column.values[row] for column in table)]) + "\n" for row in range(ROWS))
     (folder / "rows.txt").write_text("".join(lines), encoding="utf-8")
     definition = ", ".join(f"{column.name} {column.type}" for column in table)
     separators = "FIELDS TERMINATED BY '|' COLLECTION ITEMS TERMINATED BY '+' MAP KEYS TERMINATED BY '='"
-    return [f"CREATE EXTERNAL TABLE edge (id int, {definition}) ROW FORMAT DELIMITED {separators} LOCATION '{folder}'"]
+    return [
+        f"CREATE EXTERNAL TABLE raw (id int, {definition}) ROW FORMAT DELIMITED {separators} LOCATION '{folder}'",
+        # Several of Hive's array functions are wrong on arrays that come straight from text.
+        "CREATE TABLE edge STORED AS ORC AS SELECT * FROM raw",
+    ]

@@ -23,6 +23,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         .example("3 BETWEEN 1 AND 3", "true"),
 ];
 
+pub(super) const NOT_BETWEEN: Function = Function::scalar("not between", "GenericUDFBetween", not_between);
+
 /// One list for each type in which values are compared with the first argument.
 fn is_in(call: Call) -> Result<TypedExpr> {
     call.arity(2..)?;
@@ -38,7 +40,9 @@ fn is_in(call: Call) -> Result<TypedExpr> {
                 has_null |= written.is_null() || !needle.ty.is_numeric() || !matches!(needle.expr, Expr::Column(_));
             }
             // DataFusion intersects lists as if all their items were different constants.
-            _ if !needle.ty.is_primitive() || (written.as_constant().is_none() && !needle.expr.is_volatile()) => tests.push(call.bind("=", &[needle.clone(), written.clone()])?),
+            _ if !needle.ty.is_primitive() || (written.as_constant().is_none() && !needle.expr.is_volatile()) => {
+                tests.push(call.bind("=", &[needle.clone(), written.clone()])?)
+            }
             value => lists.entry(domain).or_default().push(value),
         }
     }
@@ -73,4 +77,13 @@ fn between(call: Call) -> Result<TypedExpr> {
     let value = operand(value)?;
     let bounds = [call.bind(">=", &[value.clone(), operand(low)?])?, call.bind("<=", &[value, operand(high)?])?];
     call.bind("and", &bounds)
+}
+
+/// Unlike in standard SQL, a row whose bound is NULL gives NULL even if its value is past the other bound.
+fn not_between(call: Call) -> Result<TypedExpr> {
+    let outside = call.bind("not", &[call.bind("between", call.args)?])?;
+    let mut variable_bounds = call.args[1..].iter().filter(|bound| bound.as_constant().is_none());
+    variable_bounds.try_fold(outside, |outside, bound| {
+        call.bind("when", &[call.bind("isnotnull", std::slice::from_ref(bound))?, outside])
+    })
 }

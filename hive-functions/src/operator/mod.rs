@@ -12,8 +12,10 @@ mod temporal;
 pub(crate) use arithmetic::{canonical, is_number};
 pub use comparison::comparable;
 pub use field::field;
-pub(crate) use temporal::UNLISTED;
 pub use temporal::{IntervalUnit, interval};
+
+/// These can be bound by name, but Hive does not list them.
+pub(crate) const UNLISTED: &[&[crate::Function]] = &[temporal::CASTS, &[membership::NOT_BETWEEN]];
 
 pub(crate) const GROUPS: &[&[crate::Function]] =
     &[arithmetic::FUNCTIONS, bits::FUNCTIONS, comparison::FUNCTIONS, membership::FUNCTIONS, logic::FUNCTIONS];

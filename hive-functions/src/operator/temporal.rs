@@ -15,8 +15,8 @@ const DURATION: Primitive<Decimal128Type> = Primitive::of(HiveType::IntervalDayT
 
 static INTERVAL: Function = Function::syntax("interval");
 
-/// Casts that are written as calls. Hive does not list them.
-pub(crate) const UNLISTED: &[Function] = &[
+/// Casts that are written as calls.
+pub(super) const CASTS: &[Function] = &[
     Function::scalar("interval_year_month", "GenericUDFToIntervalYearMonth", |call| {
         to_interval(call, HiveType::IntervalYearMonth)
     })

@@ -14,3 +14,4 @@ SELECT array(1, NULL) = array(1, NULL), struct(1, 'a') <> struct(1, 'b'), map('a
 
 -- The optimizer tries the filter on NULLs of no type.
 SELECT a.i FROM t a JOIN (SELECT d FROM t WHERE i = 2) b ON a.d = b.d WHERE 1 < coalesce(a.d, 1) + 2;
+SELECT typeof(greatest(x, -7)), typeof(least(1.5, 2)) FROM t WHERE i = 1;
