@@ -5,6 +5,7 @@ use std::fmt;
 
 use arrow::error::ArrowError;
 use datafusion::error::DataFusionError;
+use hive_dialect::Piece;
 use hive_dialect::ast::Span;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -93,10 +94,12 @@ impl Error {
         self
     }
 
-    /// Counts lines as the script does in which the statement starts at `line`.
-    pub fn starting_at_line(mut self, line: usize) -> Self {
-        if let Some(place) = &mut self.place {
-            place.first_line = line;
+    /// Counts lines and columns as in the script of which the statement is this piece.
+    pub fn in_script(mut self, piece: &Piece) -> Self {
+        if let Some(Place { span, statement: Some(text), first_line }) = self.place.as_deref_mut() {
+            text.insert_str(0, &" ".repeat(piece.indent));
+            *span = Span::new(span.start + piece.indent, span.end + piece.indent);
+            *first_line = piece.line;
         }
         self
     }

@@ -70,7 +70,7 @@ async fn check_file(warehouse: &HiveSession, arguments: &Arguments, path: &Path)
 }
 
 async fn check_script(session: &HiveSession, script: &Script, depth: usize, findings: &mut Findings) {
-    for (line, step) in script.steps() {
+    for (piece, step) in script.steps() {
         let result = match step {
             Step::Quit => break,
             Step::Shell(_) => Ok(()),
@@ -88,8 +88,8 @@ async fn check_script(session: &HiveSession, script: &Script, depth: usize, find
             }
         };
         if let Err(error) = result {
-            let error = error.starting_at_line(line);
-            let place = (script.name().unwrap_or_default().to_owned(), error.line().unwrap_or(line));
+            let error = error.in_script(piece);
+            let place = (script.name().unwrap_or_default().to_owned(), error.line().unwrap_or(piece.line));
             findings.insert(place, error.message().replace('\n', " "));
         }
     }

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use datafusion_hive::{Error, ErrorKind, HiveSession, Output};
 use futures::TryStreamExt;
+use hive_dialect::Piece;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::console::{LaidOut, PlainText, ResultText, tell};
@@ -74,10 +75,10 @@ impl Runner {
     /// With `hive.cli.errors.ignore`, the result is that of the last statement, as in Hive.
     pub async fn run(&mut self, script: &Script) -> Result<(), Stop> {
         let mut last = Ok(());
-        for (line, step) in script.steps() {
+        for (piece, step) in script.steps() {
             let result = self.run_step(&step).await;
             self.session.take_notices().iter().for_each(|notice| tell(&format!("WARNING: {notice}")));
-            last = result.map_err(|failure| self.report(failure, script, line));
+            last = result.map_err(|failure| self.report(failure, script, piece));
             if !self.goes_on_after(last) {
                 break;
             }
@@ -103,14 +104,14 @@ impl Runner {
         result.is_ok() || (result == Err(Stop::Failed) && self.session.settings().flag("hive.cli.errors.ignore"))
     }
 
-    fn report(&self, failure: Failure, script: &Script, line: usize) -> Stop {
+    fn report(&self, failure: Failure, script: &Script, piece: &Piece) -> Stop {
         let error = match failure {
             Failure::Stopped(stop) => return stop,
-            Failure::Statement(error) => error.starting_at_line(line),
+            Failure::Statement(error) => error.in_script(piece),
         };
         tell(&format!("FAILED: {} {error}", error.hive_class()));
         if let Some(name) = script.name() {
-            tell(&format!("  in the statement at {name}:{line}"));
+            tell(&format!("  in the statement at {name}:{}", piece.line));
         }
         if error.kind == ErrorKind::Cancelled { Stop::Interrupted } else { Stop::Failed }
     }

@@ -46,9 +46,9 @@ impl Script {
         self.name.as_deref()
     }
 
-    /// Each step, with the line on which it starts.
-    pub fn steps(&self) -> impl Iterator<Item = (usize, Step<'_>)> {
-        self.pieces.iter().map(|piece| (piece.line, self.step(&piece.text)))
+    /// Each step, with the piece that says where it is.
+    pub fn steps(&self) -> impl Iterator<Item = (&Piece, Step<'_>)> {
+        self.pieces.iter().map(|piece| (piece, self.step(&piece.text)))
     }
 
     fn step<'a>(&self, text: &'a str) -> Step<'a> {

@@ -23,6 +23,8 @@ pub struct Piece {
     pub offset: usize,
     /// The line on which it starts, from 1.
     pub line: usize,
+    /// The characters before it on that line.
+    pub indent: usize,
     /// False for a last piece without a semicolon, after which a shell reads on.
     pub terminated: bool,
 }
@@ -30,14 +32,16 @@ pub struct Piece {
 /// The pieces of `script`, leaving out empty ones.
 pub fn split_script(script: &str) -> impl Iterator<Item = Piece> + '_ {
     let mut rest = script.strip_prefix('\u{feff}').unwrap_or(script);
-    let (mut counted, mut line) = (0, 1);
+    let (mut counted, mut line, mut indent) = (script.len() - rest.len(), 1, 0);
     std::iter::from_fn(move || {
         rest = Some(skip_blanks(rest)).filter(|rest| !rest.is_empty())?;
         let offset = script.len() - rest.len();
-        line += unix_lines(&script[counted..offset]).matches('\n').count();
+        for character in unix_lines(&script[counted..offset]).chars() {
+            (line, indent) = if character == '\n' { (line + 1, 0) } else { (line, indent + 1) };
+        }
         counted = offset;
         let text = take_piece(&mut rest);
-        Some(Piece { text: unix_lines(&text), offset, line, terminated: !rest.is_empty() })
+        Some(Piece { text: unix_lines(&text), offset, line, indent, terminated: !rest.is_empty() })
     })
 }
 

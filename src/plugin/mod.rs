@@ -67,7 +67,7 @@ impl HiveContextExt for SessionContext {
         let session = self.hive()?;
         let mut last = crate::Output::none();
         for piece in hive_dialect::split_script(script) {
-            last = session.execute(&piece.text).await.map_err(|error| error.starting_at_line(piece.line))?;
+            last = session.execute(&piece.text).await.map_err(|error| error.in_script(&piece))?;
         }
         export::data_frame(&session, last).await
     }

@@ -66,6 +66,12 @@ fn the_first_failure_ends_the_script_and_is_placed_in_it() {
 }
 
 #[test]
+fn columns_count_from_the_start_of_the_line() {
+    let output = Sandbox::new().hive().args(["-e", "SELECT 'é'; SELECT nothing"]).output().unwrap();
+    assert!(errors(&output).contains("line 1:20 "), "{}", errors(&output));
+}
+
+#[test]
 fn only_rows_go_to_standard_output() {
     let sandbox = Sandbox::new();
     let output = sandbox.hive().args(["-e", "SELECT 1"]).output().unwrap();
