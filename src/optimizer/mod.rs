@@ -14,6 +14,7 @@ mod memory;
 mod runtime_filters;
 mod selectivity;
 mod shared;
+mod totals;
 
 use std::fmt;
 use std::sync::Arc;
@@ -80,9 +81,10 @@ pub(crate) fn install(mut state: SessionState, settings: &Properties) -> crate::
     let options = Options::new(settings, state.config().target_partitions(), runtime.memory_pool.memory_limit());
     configure(state.config_mut().options_mut(), &options);
     let rules = physical_rules(state.physical_optimizers(), options);
+    let logical_rules = totals::guard(state.optimizers());
     let builder =
         SessionStateBuilder::new_from_existing(state).with_runtime_env(runtime).with_physical_optimizer_rules(rules);
-    let builder = builder.with_analyzer_rule(Arc::new(hints::MarkBroadcasts));
+    let builder = builder.with_optimizer_rules(logical_rules).with_analyzer_rule(Arc::new(hints::MarkBroadcasts));
     Ok(if options.shared_work { builder.with_optimizer_rule(Arc::new(shared::ShareRepeatedWork)) } else { builder })
 }
 

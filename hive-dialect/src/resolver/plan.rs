@@ -14,7 +14,6 @@ use itertools::Itertools;
 
 use super::Resolver;
 use crate::Result;
-use crate::nodes::checked;
 
 pub(super) fn one_row() -> LogicalPlan {
     LogicalPlan::EmptyRelation(EmptyRelation { produce_one_row: true, schema: Arc::new(DFSchema::empty()) })
@@ -124,20 +123,18 @@ fn is_flat(expr: &Expr, schema: &DFSchema) -> bool {
 }
 
 impl Resolver<'_> {
-    /// May add fields. The optimizer would move a random condition, or one that reads no column, below joins and
-    /// aggregates, where it means something else; computing it as a volatile field holds it in place.
+    /// May add fields. The optimizer would move a random condition below joins and aggregates, where it means
+    /// something else; computing it as a field holds it in place.
     pub(super) fn filter(&self, input: LogicalPlan, conditions: Vec<Expr>) -> Result<LogicalPlan> {
-        let stays = |condition: &Expr| {
-            condition.is_volatile() || (!condition.any_column_refs() && condition.contains_scalar_subquery())
-        };
-        let (fixed, movable): (Vec<_>, Vec<_>) = hashable(conditions, input.schema())?.into_iter().partition(stays);
+        let conditions = hashable(conditions, input.schema())?;
+        let (fixed, movable): (Vec<_>, Vec<_>) = conditions.into_iter().partition(Expr::is_volatile);
         let mut plan = input;
         if let Some(condition) = conjunction(movable) {
             plan = LogicalPlan::Filter(Filter::try_new(condition, Arc::new(plan))?);
         }
         if let Some(condition) = conjunction(fixed) {
             let keep = self.new_column("keep");
-            plan = extend(plan, vec![aliased(checked(condition, lit(false), ""), &keep)])?;
+            plan = extend(plan, vec![aliased(condition, &keep)])?;
             plan = LogicalPlan::Filter(Filter::try_new(Expr::Column(keep), Arc::new(plan))?);
         }
         Ok(plan)

@@ -19,3 +19,4 @@ SELECT 'any', name FROM boats WHERE seats < ANY (SELECT riders FROM trips WHERE 
 SELECT 'having', boat FROM trips GROUP BY boat HAVING sum(riders) > (SELECT min(seats) FROM boats) AND boat IN (SELECT id FROM boats) ORDER BY boat;
 SELECT 'no row', (SELECT seats FROM boats WHERE id = 7) IS NULL FROM boats WHERE id = 1;
 SELECT 'nested', name FROM boats WHERE id IN (SELECT boat FROM trips WHERE riders IN (SELECT seats FROM boats));
+SELECT 'no total', n FROM (SELECT count(*) AS n, 1 AS one FROM boats) totals WHERE one = (SELECT count(*) FROM trips);

@@ -8,6 +8,7 @@ mod column;
 mod foreign;
 mod literal;
 mod operator;
+mod select_list;
 mod star;
 mod window;
 
@@ -132,7 +133,7 @@ impl<'a> Binder<'a> {
             ExprKind::Or(operands) => self.operator("or", operands),
             ExprKind::Is { operand, test, negated } => self.is(operand, *test, *negated),
             ExprKind::Between { operand, low, high, negated } => {
-                self.negatable("between", [&**operand, low, high], *negated)
+                self.operator(if *negated { "not between" } else { "between" }, [&**operand, low, high])
             }
             ExprKind::InList { operand, list, negated } => {
                 self.negatable("in", [&**operand].into_iter().chain(list), *negated)

@@ -1,4 +1,4 @@
-//! Select items and arguments, which may stand for several columns.
+//! Stars and patterns, which stand for several columns.
 
 use hive_functions::TypedExpr;
 use hive_serde::java::JavaRegex;
@@ -10,46 +10,6 @@ use crate::resolver::scope::{Named, Qualifier, Reach};
 use crate::{Error, Result};
 
 impl Binder<'_> {
-    /// The columns of the item at `position` of a select list, under the names that Hive gives them.
-    pub fn select_item(
-        &mut self,
-        item: &ast::SelectItem,
-        position: usize,
-        reads_one_table: bool,
-    ) -> Result<Vec<Named>> {
-        let expr = &item.expr;
-        match item.aliases.as_slice() {
-            [] => {}
-            [alias] => return Ok(vec![Named::new(&alias.name, self.expr(expr)?)]),
-            [_, extra, ..] => return Err(Error::new("only a table function takes several aliases", extra.span)),
-        }
-        if let Some(columns) = self.expand(expr)? {
-            return Ok(columns);
-        }
-        let value = self.expr(expr)?;
-        Ok(vec![match &expr.kind {
-            ExprKind::Column(name) => Named::new(&name.name, value),
-            ExprKind::Field { base, field } => {
-                let table = qualifier_of(base).and_then(|q| q.table).filter(|table| self.scope.has_table(table));
-                Named { table: table.map(str::to_owned), ..Named::new(&field.name, value) }
-            }
-            ExprKind::Cast { operand, .. } if reads_one_table && let Some(name) = self.unused_column_name(operand) => {
-                Named::new(name, value)
-            }
-            _ => Named::new(self.resolver.generated_name(position), value),
-        }])
-    }
-
-    /// The name of the column that `expr` is, unless an earlier item has taken it.
-    fn unused_column_name<'e>(&self, expr: &'e ast::Expr) -> Option<&'e str> {
-        let name = match &expr.kind {
-            ExprKind::Column(name) => name,
-            ExprKind::Field { base, field } if self.scope.has_table(qualifier_of(base)?.table?) => field,
-            _ => return None,
-        };
-        self.outputs.named(&name.name).all(|earlier| earlier.table.is_some()).then_some(&name.name)
-    }
-
     pub fn arguments(&mut self, args: &[ast::Expr]) -> Result<Vec<TypedExpr>> {
         let mut values = Vec::with_capacity(args.len());
         for arg in args {
@@ -62,7 +22,7 @@ impl Binder<'_> {
     }
 
     /// The columns that a star or a pattern stands for. None for any other expression.
-    fn expand(&mut self, expr: &ast::Expr) -> Result<Option<Vec<Named>>> {
+    pub(super) fn expand(&mut self, expr: &ast::Expr) -> Result<Option<Vec<Named>>> {
         let (qualifier, pattern) = match &expr.kind {
             ExprKind::Star(None) => (Qualifier::default(), None),
             ExprKind::Star(Some(table)) => {

@@ -166,23 +166,11 @@ impl Binder<'_> {
     /// Fills `outputs`.
     fn select_list(&mut self, list: List, select: &ast::Select) -> Result<()> {
         let values = match list {
-            List::Items(items) => {
-                // Hive counts a hint as an item when it makes up names.
-                for (position, item) in (usize::from(!select.hints.is_empty())..).zip(items) {
-                    let columns = self.select_item(item, position, reads_one_table(select))?;
-                    self.outputs.extend(columns);
-                }
-                return Ok(());
-            }
+            List::Items(items) => return self.select_items(items, select),
             List::TableFunction(call) => vec![self.table_call(call)?],
             List::ScriptInput(args) => self.arguments(args)?,
         };
         self.outputs.extend(values.into_iter().enumerate().map(|(at, value)| Named::new(format!("_col{at}"), value)));
         Ok(())
     }
-}
-
-fn reads_one_table(select: &ast::Select) -> bool {
-    let is_table = |from: &ast::FromClause| from.joins.is_empty() && matches!(from.first.source, ast::Source::Table(_));
-    select.group_by.is_none() && select.from.as_ref().is_some_and(is_table)
 }
