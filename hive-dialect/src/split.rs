@@ -127,7 +127,7 @@ mod tests {
     #[test]
     fn pieces_know_their_place() {
         let pieces: Vec<_> = split_script("\u{feff}-- c\r\nuse a;\rselect\r\n'x;").collect();
-        assert_eq!(pieces[0], Piece { text: "use a".into(), offset: 9, line: 2, terminated: true });
-        assert_eq!(pieces[1], Piece { text: "select\n'x;".into(), offset: 16, line: 3, terminated: false });
+        assert_eq!(pieces[0], Piece { text: "use a".into(), offset: 9, line: 2, indent: 0, terminated: true });
+        assert_eq!(pieces[1], Piece { text: "select\n'x;".into(), offset: 16, line: 3, indent: 0, terminated: false });
     }
 }
