@@ -19,6 +19,7 @@ use crate::{BucketLayout, is_sorted};
 
 /// With more combinations of values than this, nearly every bucket is needed anyway.
 const MOST_COMBINATIONS: usize = 10_000;
+const SMALL_DIRECTORY_BYTES: u64 = 256 << 10;
 const CHECKED_ROWS: usize = 256;
 
 pub(super) fn prune(
@@ -93,7 +94,7 @@ fn is_sampled(sample: Option<Sample>, layout: &BucketLayout, file_bucket: u32) -
     file_bucket % divisor == bucket % divisor
 }
 
-/// The directory's layout, if every file is named for a bucket and the first rows of the largest are in theirs.
+/// The directory's layout, if every file is named for a bucket and the first rows of some are in theirs.
 ///
 /// Names alone prove little: an unbucketed writer also calls its files `000000_0` and so on, and a table that is
 /// declared over the files of Hive 2 gets another hash than they were written with.
@@ -106,26 +107,39 @@ pub(super) fn trusted_layout<'a>(scan: &TableScan, directory: &'a Directory) -> 
     if !is_named || !keeps_types {
         return None;
     }
-    let Some(largest) = largest_file(directory) else { return Some(layout) };
-    let buckets = layout.buckets(first_rows(scan, largest, &layout.columns)?.columns()).ok()?;
-    buckets.into_iter().all(|bucket| Some(bucket) == largest.bucket()).then_some(layout)
+    let is_in_its_bucket = |file: &Arc<ScanFile>| {
+        let buckets = first_rows(scan, file, &layout.columns).and_then(|rows| layout.buckets(rows.columns()).ok());
+        buckets.is_some_and(|buckets| buckets.into_iter().all(|bucket| Some(bucket) == file.bucket()))
+    };
+    checked_files(directory).into_iter().all(is_in_its_bucket).then_some(layout)
 }
 
-/// Whether the first rows of the directory's largest file are in the order of `layout`.
+/// Whether the first rows of some of the directory's files are in the order of `layout`.
 pub(super) fn looks_sorted(scan: &TableScan, directory: &Directory, layout: &BucketLayout) -> bool {
     let (columns, order): (Vec<_>, Vec<_>) = layout.sorted_by.iter().copied().unzip();
     let keeps_types =
         columns.iter().all(|&column| directory.shared.encoding.types.get(column) == Some(&scan.columns[column].ty));
     let is_in_order =
         |file| first_rows(scan, file, &columns).is_some_and(|rows| is_sorted(rows.columns(), &order).unwrap_or(false));
-    keeps_types && largest_file(directory).is_none_or(is_in_order)
+    keeps_types && checked_files(directory).into_iter().all(is_in_order)
 }
 
-fn largest_file(directory: &Directory) -> Option<&Arc<ScanFile>> {
-    directory.files.iter().max_by_key(|file| file.data.size)
+/// All the files of a small directory. Of a larger one, the largest file of each write, as far as names tell them apart.
+fn checked_files(directory: &Directory) -> Vec<&Arc<ScanFile>> {
+    if directory.files.iter().map(|file| file.data.size).sum::<u64>() <= SMALL_DIRECTORY_BYTES {
+        return directory.files.iter().collect();
+    }
+    let write = |file: &&Arc<ScanFile>| {
+        let location = &file.data.location;
+        let after_bucket =
+            location.name().trim_start_matches("bucket_").trim_start_matches(|c: char| c.is_ascii_digit());
+        (location.parent(), after_bucket.to_owned())
+    };
+    directory.files.iter().into_grouping_map_by(write).max_by_key(|_, file| file.data.size).into_values().collect()
 }
 
 fn first_rows(scan: &TableScan, file: &Arc<ScanFile>, columns: &[usize]) -> Option<RecordBatch> {
     let reader = SplitReader::for_planning(&HiveSource::new(scan.clone(), columns, Vec::new()), CHECKED_ROWS)?;
-    reader.read(&Split::whole(file)).ok()?.next()?.ok()
+    let no_rows = || Some(RecordBatch::new_empty(Arc::new(scan.schema.project(columns).ok()?)));
+    reader.read(&Split::whole(file)).ok()?.next().map_or_else(no_rows, Result::ok)
 }
