@@ -93,7 +93,8 @@ fn comes_before(call: &Call, with_peers: bool) -> Result<TypedExpr> {
     }
     let decide = |by_later_keys: TypedExpr, (value, order): (&TypedExpr, &OrderKey)| {
         let pair = [order.key.clone(), value.clone()];
-        let null_is_before = call.bind("isnull", &pair[usize::from(!order.nulls_first)..][..1])?;
+        // Here Hive takes NULLS FIRST to mean that NULL is the least value, whatever the direction.
+        let null_is_before = call.bind("isnull", &pair[usize::from(order.nulls_first != order.ascending)..][..1])?;
         let is_before =
             call.bind("coalesce", &[call.bind(if order.ascending { "<" } else { ">" }, &pair)?, null_is_before])?;
         call.bind("if", &[call.bind("<=>", &pair)?, by_later_keys, is_before])

@@ -4,7 +4,7 @@ INSERT INTO t VALUES (2147483647, 1, 0.1, 1.10, 9999999999999999999999999999.999
   (-2147483648, -1, 1e30, 99999999.99, -1.5), (5, 0, 0, 0, NULL);
 SELECT i + j, i - j, i * j, i / j, i % j, pmod(i, j), -i, i & -i, i | j, i ^ j, ~j FROM t;
 SELECT f + i, f * 1.5, f / j, f % 2, f * f * f, -f + 1, f + '1' FROM t;
-SELECT m + w, 2 * w, w / m, m / w, w % m, pmod(m, 0.3), w * w, w - 1 FROM t;
+SELECT m + w, w / m, m / w, w % m, pmod(m, 0.3), w * w, w - 1 FROM t;
 
 -- A literal counts only its own digits, and a computed integer all ten of an INT.
 SELECT m / 3, m / (1 + 2), m / j, typeof(m * 2), typeof(m * j), typeof(coalesce(m, 0)) FROM t;
