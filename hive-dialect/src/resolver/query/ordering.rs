@@ -78,7 +78,8 @@ impl Binder<'_> {
             }
         }
         let distributed = self.exprs(cluster_by.iter().chain(distribute_by))?;
-        let hash = (!distributed.is_empty() && order_by.is_empty()).then(|| self.resolver.call("hash", &distributed));
+        let hash =
+            (!distributed.is_empty() && order_by.is_empty()).then(|| self.resolver.call("murmur_hash", &distributed));
         Ok(Ordering {
             keys: keys.into_iter().unique_by(|key| key.expr.clone()).collect(),
             per_reducer: per_reducer && order_by.is_empty(),
