@@ -124,6 +124,7 @@ fn physical_rules(theirs: &[Rule], options: Options) -> Vec<Rule> {
         let pushes_filters = rule.name().starts_with("FilterPushdown");
         rules.push(if pushes_filters { Arc::new(WhereNamesAreUnique(Arc::clone(rule))) } else { Arc::clone(rule) });
     }
+    rules.push(ours("yielding_joins", joins::make_yield));
     rules
 }
 

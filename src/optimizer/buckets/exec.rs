@@ -21,7 +21,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use hive_catalog::scan::ScanNode;
 
 use super::spread::Spread;
-use crate::optimizer::{Options, Plan, PlanResult, runtime_filters, write_inner_plan};
+use crate::optimizer::{Options, Plan, PlanResult, joins, runtime_filters, write_inner_plan};
 
 #[derive(Debug, Clone)]
 pub(in crate::optimizer) struct PerBucketExec {
@@ -66,7 +66,7 @@ impl PerBucketExec {
         let rules: [&dyn PhysicalOptimizerRule; 3] =
             [&EnsureRequirements::new(), &CombinePartialFinalAggregate::new(), &OptimizeAggregateOrder::new()];
         let plan = rules.into_iter().try_fold(narrowed.data()?, |plan, rule| rule.optimize(plan, &config))?;
-        runtime_filters::rewrite(plan, &self.options)
+        joins::make_yield(runtime_filters::rewrite(plan, &self.options)?, &self.options)
     }
 }
 
