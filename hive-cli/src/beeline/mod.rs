@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod statement;
 
+use std::io::IsTerminal;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use hive_dialect::split_script;
 use hive_server::{Client, ClientError, Url};
 use rustyline::error::ReadlineError;
 use tokio::runtime::Handle;
+use tokio::signal::unix::{SignalKind, signal};
 
 use self::arguments::Arguments;
 use self::commands::with_commands_ended;
@@ -29,7 +31,7 @@ const FAILED: u8 = 2;
 pub fn main() -> ExitCode {
     let arguments = Arguments::from_command_line();
     let result = crate::hive::runtime().map_err(failed).and_then(|runtime| {
-        let result = Beeline::new(arguments, runtime.handle().clone()).run_all();
+        let result = Beeline::new(arguments, runtime.handle().clone()).and_then(Beeline::run_all);
         runtime.shutdown_background();
         result
     });
@@ -59,18 +61,19 @@ struct Beeline {
 }
 
 impl Beeline {
-    fn new(arguments: Arguments, runtime: Handle) -> Self {
+    fn new(arguments: Arguments, runtime: Handle) -> Result<Self, Stop> {
+        let mut interrupts = runtime.block_on(async { signal(SignalKind::interrupt()) }).map_err(failed)?;
         let is_interrupted = Arc::<AtomicBool>::default();
         let flag = Arc::clone(&is_interrupted);
         runtime.spawn(async move {
-            while tokio::signal::ctrl_c().await.is_ok() {
+            while interrupts.recv().await.is_some() {
                 // The first interrupt has gone unanswered, so the server is not replying.
                 if flag.swap(true, Ordering::Relaxed) {
                     std::process::exit(130);
                 }
             }
         });
-        Self { layout: arguments.layout(), arguments, runtime, client: None, is_interrupted, depth: 0 }
+        Ok(Self { layout: arguments.layout(), arguments, runtime, client: None, is_interrupted, depth: 0 })
     }
 
     fn run_all(mut self) -> Result<(), Stop> {
@@ -145,38 +148,44 @@ impl Beeline {
 
     /// On a terminal nothing but the user ends the session.
     fn run_input(&mut self) -> Result<(), Stop> {
-        let is_terminal = std::io::IsTerminal::is_terminal(&std::io::stdin());
-        let mut editor = rustyline::DefaultEditor::new().map_err(failed)?;
-        let (mut pending, mut last) = (String::new(), Ok(()));
+        let is_terminal = std::io::stdin().is_terminal();
+        let (mut history, mut last) = (Vec::new(), Ok(()));
         while self.goes_on_after(last) {
-            match editor.readline(if !is_terminal {
-                ""
-            } else if pending.is_empty() {
-                "beeline> "
-            } else {
-                ". . . .> "
-            }) {
-                Ok(line) => {
-                    let line = with_commands_ended(&line);
-                    pending.extend([&line, "\n"]);
-                    if !line.contains(';') || split_script(&pending).any(|piece| !piece.terminated) {
-                        continue;
-                    }
-                }
-                Err(ReadlineError::Interrupted) => pending.clear(),
-                Err(ReadlineError::Eof) if split_script(&pending).next().is_none() => return last,
-                Err(ReadlineError::Eof) => return self.run(&Script::given(&pending)),
-                Err(error) => return Err(failed(format_args!("cannot read standard input: {error}"))),
-            }
-            if !pending.contains("!connect") {
-                editor.add_history_entry(pending.trim_end()).map_err(failed)?;
-            }
-            last = match self.run(&Script::given(&std::mem::take(&mut pending))) {
+            let text = read_statements(is_terminal, &history)
+                .map_err(|error| failed(format_args!("cannot read standard input: {error}")))?;
+            let Some(text) = text else { break };
+            last = match self.run(&Script::given(&text)) {
                 Err(Stop::Failed | Stop::Interrupted) if is_terminal => Ok(()),
                 result => result,
             };
+            if is_terminal && !text.contains("!connect") {
+                history.push(text);
+            }
         }
         last
+    }
+}
+
+/// Reads lines until they end a statement. An editor takes Ctrl-C for itself, so none lives while statements run.
+fn read_statements(is_terminal: bool, history: &[String]) -> Result<Option<String>, ReadlineError> {
+    let (mut editor, mut text) = (rustyline::DefaultEditor::new()?, String::new());
+    for entry in history {
+        editor.add_history_entry(entry.trim_end())?;
+    }
+    loop {
+        let prompt = if text.is_empty() { "beeline> " } else { ". . . .> " };
+        match editor.readline(if is_terminal { prompt } else { "" }) {
+            Ok(line) => {
+                let line = with_commands_ended(&line);
+                text.extend([&line, "\n"]);
+                if line.contains(';') && split_script(&text).all(|piece| piece.terminated) {
+                    return Ok(Some(text));
+                }
+            }
+            Err(ReadlineError::Interrupted) => text.clear(),
+            Err(ReadlineError::Eof) => return Ok(split_script(&text).next().is_some().then(|| text.clone())),
+            Err(error) => return Err(error),
+        }
     }
 }
 

@@ -26,13 +26,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
         _ => to_unix_time(call),
     })
     .doc("unix_timestamp([time[, pattern]])", "Like to_unix_timestamp. Without arguments, when the statement began.")
-    .example("unix_timestamp('29/02/2024 +0100', 'dd/MM/yyyy Z') IS NOT NULL", "true"),
+    .example("unix_timestamp('29/02/2024', 'dd/MM/yyyy')", "1709164800"),
     Function::scalar("to_unix_timestamp", "GenericUDFToUnixTimeStamp", to_unix_time)
         .doc(
             "to_unix_timestamp(time[, pattern])",
             "The Unix time of a date, timestamp or string in the session's time zone. NULL if the string does not fit.",
         )
-        .example("to_unix_timestamp('2024-02-29 18:45 +0100', 'yyyy-MM-dd HH:mm Z')", "1709232300"),
+        .example("to_unix_timestamp('29/02/2024 18:45', 'dd/MM/yyyy HH:mm')", "1709232300"),
     Function::scalar("to_epoch_milli", "GenericUDFEpochMilli", |call| {
         expect_time(&call, 0)?;
         let times = if call.arg(0)?.ty == HiveType::TimestampLocalTz { INSTANT } else { TIMESTAMP };

@@ -18,7 +18,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .also(&["ucase"])
     .doc("upper(text)", "The text in upper case.")
-    .example("upper('Straße')", "NULL"),
+    .example("upper('Straße')", "STRASSE"),
     Function::scalar("initcap", "GenericUDFInitCap", |call| call.map_text(TEXT, initcap))
         .doc("initcap(text)", "The text in lower case, with a capital at the start and after each white space.")
         .example("initcap('nORTH-east PIER')", "North-east Pier"),

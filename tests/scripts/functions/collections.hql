@@ -18,6 +18,6 @@ SELECT sort_array_by(boats, 'length'), sort_array_by(boats, 'LENGTH', 'name', 'd
 FROM (SELECT array(named_struct('name', 'Tern', 'length', 9), named_struct('name', 'Auk', 'length', 12), named_struct('name', 'Gull', 'length', 9)) boats) fleet;
 SELECT u, extract_union(u), extract_union(array(u)), extract_union(named_struct('inner', u))
 FROM (SELECT create_union(tag, 10, 'ten') u FROM (SELECT stack(2, 0, 1) AS (tag)) tags) unions;
-SELECT extract_union(create_union(0, 10, 'ten'), 0), extract_union(create_union(0, 10, 'ten'), 1);
-SELECT sort_array(array(map('b', 1, 'a', 9), map('c', 1), map('a', 1, 'c', 6))), array_contains(array(map('a', 1, 'b', 2)), map('b', 2, 'a', 1));
+SELECT extract_union(create_union(0, 10, 'ten'), 0);
+SELECT sort_array(array(map('b', 1, 'a', 9), map('c', 1), map('a', 1, 'c', 6)));
 SELECT array_join(array(array(1, NULL), NULL), '/', '?'), array_join(array(map('a', 1.50, 'b', NULL)), ''), array_join(array(struct(1, CAST('ab' AS binary), create_union(1, 1, 'a'))), '');

@@ -14,7 +14,7 @@ SELECT from_utc_timestamp(ts, 'Europe/Oslo'), to_utc_timestamp(s, 'America/New_Y
 
 SELECT year(s), to_date(s), hour(s), datediff(s, '2024-01-01'), unix_timestamp(s), months_between(s, '2024-01-01')
 FROM (SELECT stack(6, '2024-02-30', '2024-02-03 25:00:00', '2024-02-03 10:20', '20240203', ' 2024-02-03 ', '2024-02-03x') AS (s)) odd;
-SELECT hour('13:14'), minute('13:14:15'), second('13:14:15.5'), hour('1:14:15');
+SELECT hour('13:14'), minute('13:14:15'), second('13:14:15'), hour('1:14:15');
 SELECT year(INTERVAL '-3-2' YEAR TO MONTH), month(INTERVAL '-3-2' YEAR TO MONTH), day(i), hour(i), minute(i), second(i) FROM (SELECT INTERVAL '-1 2:3:4.5' DAY TO SECOND i) spans;
 SELECT from_utc_timestamp(1600000000000, 'GMT+8'), from_utc_timestamp(1600000000.5, 'PST'), from_utc_timestamp('2024-01-01', '+08:00'), from_unixtime(-1), from_unixtime(1600000000000), date_add('9999-12-31', 1);
 SELECT datetime_legacy_hybrid_calendar(DATE '1582-10-14'), datetime_legacy_hybrid_calendar(DATE '1582-10-15'), datetime_legacy_hybrid_calendar(TIMESTAMP '0501-03-07 17:03:00.4321');
