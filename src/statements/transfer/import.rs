@@ -5,6 +5,7 @@ use hive_catalog::{
     StagedWrite, Table, TableKind, TableName, WriteMode, WriteTarget,
 };
 use hive_dialect::ast::Import;
+use hive_serde::avro::SCHEMA_URL;
 use itertools::Itertools;
 
 use super::{DATA_DIRECTORY, METADATA_FILE, metadata};
@@ -58,7 +59,15 @@ fn read_metadata(cx: &StatementContext, source: &Location) -> Result<(Table, Vec
     }
     let file = dfs.open(&location)?;
     let decoded = metadata::decode(&file.read(0..file.size())?);
-    decoded.map_err(|reason| Error::invalid(format!("{location} does not describe an exported table: {reason}")))
+    let (table, partitions) = decoded
+        .map_err(|reason| Error::invalid(format!("{location} does not describe an exported table: {reason}")))?;
+    // Reading the table will open these, so the session must be allowed to.
+    let of_partitions = partitions.iter().flat_map(|at| [&at.properties, &at.storage.serde_properties]);
+    let properties = of_partitions.chain([&table.properties, &table.storage.serde_properties]);
+    for url in properties.filter_map(|properties| properties.get(SCHEMA_URL)).filter(|url| *url != "none") {
+        cx.session.location(url)?;
+    }
+    Ok((table, partitions))
 }
 
 fn check_fit(existing: &Table, exported: &Table, external: bool) -> Result<()> {
