@@ -4,7 +4,7 @@ mod analyze;
 mod change;
 pub(crate) mod compact;
 mod concatenate;
-mod ddl;
+pub(crate) mod ddl;
 mod describe;
 mod explain;
 mod files;

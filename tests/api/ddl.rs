@@ -1,5 +1,7 @@
 //! Metadata whose text holds times and paths, which recorded scripts cannot cover.
 
+use datafusion_hive::{Access, ErrorKind, HiveContextExt, HiveOptions};
+
 use crate::lake::Lake;
 
 async fn definition(lake: &Lake, name: &str) -> String {
@@ -23,12 +25,12 @@ async fn show_create_table_recreates_its_object() {
         CREATE VIEW names (port_name) AS SELECT upper(name) FROM ports WHERE name <> ';'",
     )
     .await;
-    for (kind, name) in [("TABLE", "`odd one`"), ("VIEW", "names")] {
-        let before = definition(&lake, name).await;
-        lake.hql(&format!("DROP {kind} {name}; {before}")).await;
-        let without_time = |text: &str| text.lines().filter(|line| !line.contains("lastDdlTime")).collect::<String>();
-        assert_eq!(without_time(&definition(&lake, name).await), without_time(&before));
-    }
+    let (table, view) = (definition(&lake, "`odd one`").await, definition(&lake, "names").await);
+    lake.hql(&format!("DROP TABLE `odd one`; DROP VIEW names; {table}; {view}")).await;
+
+    let without_time = |text: &str| text.lines().filter(|line| !line.contains("lastDdlTime")).collect::<String>();
+    assert_eq!(without_time(&definition(&lake, "`odd one`").await), without_time(&table));
+    assert_eq!(lake.hql("INSERT INTO ports VALUES (1, 'hull'); SELECT port_name FROM names").await, ["HULL"]);
     assert!(definition(&lake, "`odd one`").await.contains(r"'field.delim'='\;'"));
 }
 
@@ -72,4 +74,22 @@ async fn a_rebuild_leaves_no_stale_partition() {
         CREATE MATERIALIZED VIEW m PARTITIONED ON (k) DISTRIBUTED ON (n) SORTED ON (n) AS SELECT k, n FROM t;
         INSERT OVERWRITE TABLE t VALUES (3, 'b'); ALTER MATERIALIZED VIEW m REBUILD; SELECT * FROM m";
     assert_eq!(lake.hql(script).await, ["3|b"]);
+}
+
+#[tokio::test]
+async fn a_confined_session_cannot_name_a_schema_outside_its_roots() {
+    let lake = Lake::new();
+    lake.hql("CREATE TABLE t (n INT) PARTITIONED BY (k INT); ALTER TABLE t ADD PARTITION (k=1)").await;
+    let session = lake.ctx.hive().unwrap().sibling(HiveOptions::new().access(Access::confined())).unwrap();
+    let url = format!("('avro.schema.url'='{}')", lake.path("tmp/schema.avsc").display());
+    for start in [
+        "CREATE TABLE u (n INT) TBLPROPERTIES",
+        "CREATE TABLE u (n INT) ROW FORMAT SERDE 'a.Class' WITH SERDEPROPERTIES",
+        "ALTER TABLE t SET TBLPROPERTIES",
+        "ALTER TABLE t SET SERDEPROPERTIES",
+        "ALTER TABLE t PARTITION (k=1) SET SERDE 'a.Class' WITH SERDEPROPERTIES",
+    ] {
+        let refusal = session.execute(&format!("{start} {url}")).await.err().map(|error| error.kind);
+        assert_eq!(refusal, Some(ErrorKind::Denied), "{start}");
+    }
 }

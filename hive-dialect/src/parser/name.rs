@@ -1,6 +1,6 @@
 //! Names and aliases.
 //!
-//! Hive reserves about 130 words. We reserve only those that shape a statement, so that `date`, `user` and others that
+//! Hive reserves over 100 words. We reserve only those that shape a statement, so that `date`, `user` and others that
 //! older Hive took as names still work.
 
 use super::Parser;

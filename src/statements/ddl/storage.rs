@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use hive_catalog::{Bucketing, Field, Skew, SortColumn, StorageDescriptor, Table, TableKind};
-use hive_dialect::ast::{self, Delimited, FileFormat, Ident, RowFormat, Storage};
+use hive_dialect::ast::{self, Delimited, FileFormat, Ident, Property, RowFormat, Storage};
 use hive_serde::format::{Container, LAZY_SIMPLE_SERDE, StorageFormat};
 use hive_serde::{Column, Properties, avro};
 
@@ -44,7 +44,7 @@ pub(super) fn describe_from(
     match &written.row_format {
         Some(RowFormat::SerDe { class, properties }) => {
             format.serde = class.value.clone();
-            serde_properties.extend(properties.iter().cloned());
+            serde_properties.extend(permitted(cx, properties.iter().cloned())?);
         }
         Some(RowFormat::Delimited(delimited)) => serde_properties.extend(delimiters(delimited)?),
         None => {}
@@ -117,6 +117,16 @@ pub(super) fn skew(written: &ast::Skew, fields: &[Field]) -> Result<Skew> {
     Ok(Skew { columns, values: written.values.clone(), stored_as_directories: written.as_directories })
 }
 
+/// Properties that a user gives. One that names a file must name one that the session may read, whatever the table's
+/// format is now, since that can change later.
+pub(crate) fn permitted(cx: &StatementContext, properties: impl IntoIterator<Item = Property>) -> Result<Properties> {
+    let properties: Properties = properties.into_iter().collect();
+    if let Some(url) = properties.get(avro::SCHEMA_URL).filter(|url| *url != "none") {
+        cx.session.location(url)?;
+    }
+    Ok(properties)
+}
+
 pub(crate) fn has_plain_serde(storage: &StorageDescriptor) -> bool {
     storage.format.serde.rsplit('.').next().is_some_and(|class| PLAIN_SERDES.contains(&class))
 }
@@ -125,10 +135,6 @@ pub(crate) fn has_plain_serde(storage: &StorageDescriptor) -> bool {
 pub(super) fn serde_columns(cx: &StatementContext, table: &Table, storage: &StorageDescriptor) -> Result<Vec<Field>> {
     if has_plain_serde(storage) || table.kind == TableKind::View {
         return Ok(storage.columns.clone());
-    }
-    let url = table.properties.get(avro::SCHEMA_URL).or(storage.serde_properties.get(avro::SCHEMA_URL));
-    if let Some(url) = url.filter(|url| *url != "none") {
-        cx.session.location(url)?;
     }
     let spec = cx.files().spec(&Table { storage: storage.clone(), ..table.clone() }, storage)?;
     if let Some(schema) =

@@ -124,7 +124,7 @@ fn complete(cx: &StatementContext, create: &CreateTable, mut table: Table) -> Re
     table.name = cx.table_name(&create.name);
     table.temporary = create.temporary;
     table.location = create.location.as_ref().map(|path| cx.location(path)).transpose()?;
-    table.properties.extend(properties(cx, create));
+    table.properties.extend(storage::permitted(cx, properties(cx, create))?);
     choose_kind(cx, create, &mut table);
     table.storage.columns = storage::serde_columns(cx, &table, &table.storage)?;
     columns::check(&table).map_err(|error| error.at(create.name.span))?;

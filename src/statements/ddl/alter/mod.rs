@@ -117,7 +117,7 @@ fn edit_storage(
 }
 
 fn set_properties(cx: &StatementContext, table: &mut Table, properties: &[Property]) -> Result<()> {
-    table.properties.extend(properties.iter().cloned());
+    table.properties.extend(super::storage::permitted(cx, properties.iter().cloned())?);
     // A schema is checked now, but only UPDATE COLUMNS stores its columns.
     if properties.iter().any(|(key, _)| key.starts_with("avro.schema.")) {
         super::storage::serde_columns(cx, table, &table.storage)?;

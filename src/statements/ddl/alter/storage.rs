@@ -51,9 +51,11 @@ fn apply(cx: &StatementContext, table: &Table, storage: &mut StorageDescriptor, 
         StorageChange::FileFormat(format) => storage.format = storage::format_of(cx, format)?,
         StorageChange::SerDe { class, properties } => {
             storage.format.serde = class.value.clone();
-            storage.serde_properties.extend(properties.iter().cloned());
+            storage.serde_properties.extend(storage::permitted(cx, properties.iter().cloned())?);
         }
-        StorageChange::SetSerDeProperties(properties) => storage.serde_properties.extend(properties.iter().cloned()),
+        StorageChange::SetSerDeProperties(properties) => {
+            storage.serde_properties.extend(storage::permitted(cx, properties.iter().cloned())?)
+        }
         StorageChange::UnsetSerDeProperties(keys) => {
             keys.iter().for_each(|key| _ = storage.serde_properties.remove(&key.value))
         }
