@@ -8,10 +8,11 @@ use std::sync::Arc;
 use arrow::array::{Array, AsArray, BooleanArray, BooleanBufferBuilder, RecordBatch};
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::{cast, filter_record_batch};
-use arrow::datatypes::{DataType, SchemaRef};
+use arrow::datatypes::{DataType, Schema, SchemaRef};
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{Result, ScalarValue};
-use datafusion::physical_expr::expressions::{Column, lit};
+use datafusion::logical_expr::Operator;
+use datafusion::physical_expr::expressions::{BinaryExpr, Column, Literal, lit};
 use datafusion::physical_expr::utils::{collect_columns, reassign_expr_columns};
 use datafusion::physical_expr::{PhysicalExprRef, conjunction_opt, split_conjunction};
 use datafusion::physical_expr_common::physical_expr::snapshot_generation;
@@ -111,6 +112,19 @@ impl Test {
     }
 }
 
+/// Such a test is the cheapest and cannot fail, so it may go before the others and spare them rows.
+fn compares_numbers(predicate: &PhysicalExprRef, schema: &Schema) -> bool {
+    use Operator::{Eq, Gt, GtEq, Lt, LtEq, NotEq};
+    let is_number = |side: &PhysicalExprRef| {
+        (side.is::<Column>() || side.is::<Literal>()) && side.data_type(schema).is_ok_and(|ty| ty.is_primitive())
+    };
+    predicate.downcast_ref::<BinaryExpr>().is_some_and(|binary| {
+        matches!(binary.op(), Eq | NotEq | Lt | LtEq | Gt | GtEq)
+            && is_number(binary.left())
+            && is_number(binary.right())
+    })
+}
+
 /// The table's columns that `predicate` uses, in order.
 pub(super) fn columns_of(predicate: &PhysicalExprRef) -> Vec<usize> {
     collect_columns(predicate).iter().map(Column::index).sorted_unstable().dedup().collect()
@@ -129,7 +143,9 @@ impl Predicates {
     pub fn new(source: &HiveSource, needed: &[usize]) -> Result<Self> {
         let scan = &source.scan;
         let stored = scan.table.storage.columns.len();
-        let filters = source.filters().iter().flat_map(split_conjunction).map(|filter| (filter, false));
+        let filters = source.filters().iter().flat_map(split_conjunction);
+        let filters =
+            filters.sorted_by_key(|filter| !compares_numbers(filter, &scan.schema)).map(|filter| (filter, false));
         let (mut on_keys, mut on_rows, mut prunable) = (Vec::new(), Vec::new(), Vec::new());
         // Hints arrive from the topmost join down, and the lowest join is the most selective.
         for (predicate, is_hint) in filters.chain(source.hints.iter().rev().map(|hint| (hint, true))) {

@@ -1,9 +1,9 @@
-//! Finds out whether a scan's predicates leave so few rows that its other columns are best decoded for those alone.
+//! Finds out whether a scan's predicate leaves so few rows that its other columns are best decoded for those alone.
 //! For many rows that is slower than decoding all and filtering afterwards.
 
 use std::sync::Arc;
 
-use datafusion::physical_expr::PhysicalExprRef;
+use datafusion::physical_expr::{PhysicalExprRef, split_conjunction};
 use datafusion::physical_expr_common::physical_expr::snapshot_generation;
 use parking_lot::Mutex;
 
@@ -25,8 +25,10 @@ pub(super) struct Probe {
 }
 
 impl Probe {
-    /// `None` if there is nothing to test, or nothing else to decode.
+    /// `None` unless there is one test, and something else to decode. The reader would apply several tests one after
+    /// another, and combining the scattered rows that each leaves costs more than it saves.
     pub fn new(source: &HiveSource) -> Option<Self> {
+        (source.filters().iter().flat_map(split_conjunction).count() + source.hints.len() == 1).then_some(())?;
         let mut tests = source.reading(&[], source.filters().to_vec());
         tests.hints.clone_from(&source.hints);
         let stored = |source: &HiveSource| {
