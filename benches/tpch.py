@@ -56,6 +56,10 @@ PARAMETERS = {
 }
 LIMITS = {2: 100, 3: 10, 10: 20, 18: 100, 21: 100}
 
+# The published answer of query 11 has its keys cut short, so DuckDB judges it. That of 17 is 0.03 off the exact sum.
+WITHOUT_ANSWER = {11}
+ERRATA = {"348406.02": "348406.05"}
+
 
 def warehouse(scale: str, formats: list[str]) -> Path:
     """Make the tables, once, in a database named after each format."""
@@ -74,7 +78,8 @@ def query(texts: Path, number: int, scale: str) -> suite.Query:
     if number in LIMITS:
         statements[0] += f" limit {LIMITS[number]}"
     lines = (texts / f"{number}.answer").read_text().strip().splitlines()[1:]
-    answer = [line.split("|") for line in lines] if scale == "1" else None
+    is_published = scale == "1" and number not in WITHOUT_ANSWER
+    answer = [ERRATA.get(line.strip(), line).split("|") for line in lines] if is_published else None
     return suite.Query(str(number), statements, statements, answer)
 
 

@@ -15,6 +15,7 @@ use hive_dialect::resolver::{self, Catalog, Constraints, FileSample, Relation, S
 use hive_serde::{Column, HiveType};
 
 use super::StatementContext;
+use crate::statements::ddl::storage::permitted;
 use crate::{Error, ErrorKind, Result};
 
 /// The tables that the host's owner registered, under the names by which a statement asks for them.
@@ -72,7 +73,7 @@ impl<'a> Names<'a> {
     }
 
     fn stored_relation(&self, mut table: Table, options: &ScanOptions) -> Result<Relation> {
-        table.properties.extend(options.properties.iter().cloned());
+        table.properties.extend(permitted(self.cx, options.properties.iter().cloned())?);
         let table = Arc::new(self.cx.files().as_queried(&table)?);
         let scan = TableScan::new(self.cx.files(), table.clone()).with_virtual_columns();
         let scan = match options.sample {

@@ -30,6 +30,7 @@ async fn a_confined_session_stays_inside_its_roots() {
         "INSERT OVERWRITE DIRECTORY '${closed}' SELECT * FROM t",
         "dfs -cat ${open}/*/rows",
         "dfs -ls ${hiveconf:hive.metastore.warehouse.dir}/.*",
+        "SELECT * FROM t('avro.schema.url'='${closed}/rows')",
         "ADD FILE ${closed}/rows",
         "ADD JAR ${open}/rows",
         "SELECT TRANSFORM (n) USING 'cat' FROM t",

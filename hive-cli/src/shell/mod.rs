@@ -12,7 +12,7 @@ use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
-use rustyline::history::FileHistory;
+use rustyline::history::{FileHistory, History};
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{CompletionType, Config, Context, Editor, Helper};
 
@@ -24,33 +24,37 @@ const HISTORY_ENTRIES: usize = 5000;
 
 /// Only the user ends the shell: a failure or Ctrl-C ends one statement.
 pub async fn run(runner: &mut Runner) -> Result<(), Stop> {
-    let config = Config::builder()
-        .completion_type(CompletionType::List)
-        .max_history_size(HISTORY_ENTRIES)
-        .map_err(Stop::failed)?;
-    let mut editor = Editor::<_, FileHistory>::with_config(config.build()).map_err(Stop::failed)?;
-    editor.set_helper(Some(Assistant(runner.session.clone())));
-    // A shell works without its history, as on first use or in a read-only home.
-    let history = dirs::home_dir().unwrap_or_default().join(".hive_history");
-    editor.load_history(&history).ok();
     if console::user_attended() {
         runner.format.get_or_insert(Format::Table);
     }
+    let config = Config::builder().completion_type(CompletionType::List).max_history_size(HISTORY_ENTRIES).map_err(Stop::failed)?.build();
+    let mut history = FileHistory::with_config(&config);
+    // A shell works without its history file, as on first use or in a read-only home.
+    let history_file = dirs::home_dir().unwrap_or_default().join(".hive_history");
+    history.load(&history_file).ok();
     loop {
-        let name = runner.session.settings().get("hive.cli.prompt").unwrap_or_default().to_owned();
-        let text = match editor.readline(&format!("{name} ({})> ", runner.session.database())) {
+        let text = match read_statement(&runner.session, &config, &mut history) {
             Ok(text) => text,
             Err(ReadlineError::Interrupted) => continue,
             Err(ReadlineError::Eof) => return Ok(()),
             Err(error) => return Err(Stop::failed(error)),
         };
-        if !holds_secret(&text) && editor.add_history_entry(text.trim_end()).map_err(Stop::failed)? {
-            editor.append_history(&history).ok();
+        if !holds_secret(&text) && history.add(text.trim_end()).map_err(Stop::failed)? {
+            history.append(&history_file).ok();
         }
         if let Err(stop @ (Stop::Quit | Stop::PipeClosed)) = runner.run(&Script::given(&text)).await {
             return Err(stop);
         }
     }
+}
+
+/// An editor takes Ctrl-C for as long as it lives, so none may while a statement runs.
+fn read_statement(session: &HiveSession, config: &Config, history: &mut FileHistory) -> rustyline::Result<String> {
+    let mut editor = Editor::with_history(config.clone(), std::mem::take(history))?;
+    editor.set_helper(Some(Assistant(session.clone())));
+    let text = editor.readline(&format!("{} ({})> ", session.settings().get("hive.cli.prompt").unwrap_or_default(), session.database()));
+    *history = std::mem::take(editor.history_mut());
+    text
 }
 
 fn holds_secret(text: &str) -> bool {
