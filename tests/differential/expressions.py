@@ -53,7 +53,8 @@ class Generator:
 
     def _call(self, family: str, depth: int) -> Expression:
         shape = self.rng.choice(forms.SHAPES[family])
-        shape = re.sub(r"<([^<>]*)>", lambda choice: self.rng.choice(choice.group(1).split("|")), shape)
+        while "<" in shape:
+            shape = re.sub(r"<([^<>]*)>", lambda choice: self.rng.choice(choice.group(1).split("|")), shape)
         parts = re.split(r"\{(\w+)\}", shape.translate(forms.STAND_INS))
         return Expression(tuple(parts[::2]), tuple(self._argument(family, depth - 1) for family in parts[1::2]))
 
