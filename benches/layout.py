@@ -73,11 +73,10 @@ def text_to_parquet(warehouse: Path, scratch: Path) -> None:
 def json_arrays(warehouse: Path, scratch: Path, repeats: int) -> None:
     hive(
         warehouse,
-        f"""INSERT OVERWRITE DIRECTORY '{scratch}/json' STORED AS JSONFILE
-            SELECT o_custkey AS customer, split(o_comment, ' ') AS words FROM parquet.orders;
-            DROP TABLE IF EXISTS bucketed.remarks;
+        f"""DROP TABLE IF EXISTS bucketed.remarks;
             CREATE EXTERNAL TABLE bucketed.remarks (customer BIGINT, words ARRAY<STRING>) STORED AS JSONFILE
-            LOCATION '{scratch}/json'""",
+            LOCATION '{scratch}/json';
+            INSERT INTO bucketed.remarks SELECT o_custkey, split(o_comment, ' ') FROM parquet.orders""",
     )
     ours = """SELECT count(*), sum(size(used)) FROM (SELECT collect_set(word) AS used
               FROM remarks LATERAL VIEW explode(words) w AS word GROUP BY customer) vocabularies"""
