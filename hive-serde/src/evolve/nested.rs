@@ -10,6 +10,7 @@ use arrow::compute::{filter, nullif, take};
 use arrow::datatypes::{DataType, Field, Int8Type};
 
 use super::{Dialect, Rules, mismatch, position_of};
+use crate::nested::{Keep, Shape};
 use crate::{Column, Error, HiveType, Result};
 
 pub(super) fn convert(array: &ArrayRef, from: &HiveType, to: &HiveType, rules: &Rules) -> Result<ArrayRef> {
@@ -23,7 +24,12 @@ pub(super) fn convert(array: &ArrayRef, from: &HiveType, to: &HiveType, rules: &
         (T::Map(stored_key, stored_value), T::Map(key, value)) => {
             let map = array.as_map();
             let keys = super::convert(map.keys(), stored_key, key, rules)?;
-            map_array(map.offsets().clone(), keys, super::convert(map.values(), stored_value, value, rules)?, nulls)
+            distinct_map(
+                map.offsets(),
+                nulls,
+                [key, value],
+                [keys, super::convert(map.values(), stored_value, value, rules)?],
+            )
         }
         // In Parquet, a map is a list of pairs with another label.
         (T::Array(stored), T::Map(key, value))
@@ -32,7 +38,7 @@ pub(super) fn convert(array: &ArrayRef, from: &HiveType, to: &HiveType, rules: &
             let (list, types) = (array.as_list::<i32>(), field_types(stored));
             let pair = list.values().as_struct().columns();
             let keys = super::convert(&pair[0], types[0], key, rules)?;
-            map_array(list.offsets().clone(), keys, super::convert(&pair[1], types[1], value, rules)?, nulls)
+            distinct_map(list.offsets(), nulls, [key, value], [keys, super::convert(&pair[1], types[1], value, rules)?])
         }
         (T::Struct(stored), T::Struct(wanted)) => {
             struct_array(to, convert_fields(array.as_struct(), stored, wanted, rules)?, nulls, array.len())
@@ -44,6 +50,21 @@ pub(super) fn convert(array: &ArrayRef, from: &HiveType, to: &HiveType, rules: &
         }
         _ => Err(mismatch(from, to)),
     }
+}
+
+/// Keys that differed, or were no keys, may now be equal. As in Hive, the last value stays.
+fn distinct_map(
+    offsets: &OffsetBuffer<i32>,
+    nulls: Option<NullBuffer>,
+    types: [&HiveType; 2],
+    parts: [ArrayRef; 2],
+) -> Result<ArrayRef> {
+    let (start, end) = (offsets[0] as usize, offsets[offsets.len() - 1] as usize);
+    let mut shape = Shape::with_capacity(offsets.len());
+    for (row, row_end) in offsets[1..].iter().enumerate() {
+        shape.push(nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)), *row_end as usize - start);
+    }
+    shape.map(types, parts.map(|part| part.slice(start, end - start)), Keep::Last)
 }
 
 fn convert_fields(array: &StructArray, stored: &[Column], wanted: &[Column], rules: &Rules) -> Result<Vec<ArrayRef>> {

@@ -65,7 +65,9 @@ fn a_file_tells_its_columns() {
 
 #[test]
 fn a_list_of_pairs_reads_as_a_map() {
-    let file =
-        stored(&spec("parquet", None, "m:array<struct<a:int,b:string>>", &[]), &[r#"{"m":[{"a":1,"b":"x"},null]}"#]);
+    let file = stored(
+        &spec("parquet", None, "m:array<struct<a:int,b:string>>", &[]),
+        &[r#"{"m":[{"a":1,"b":"w"},{"a":1,"b":"x"},null]}"#],
+    );
     assert_eq!(read_all(&spec("parquet", None, "m:map<bigint,string>", &[]), &file).unwrap(), [r#"{1:"x"}"#]);
 }
