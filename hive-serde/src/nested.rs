@@ -64,7 +64,8 @@ impl Shape {
         for end in &mut self.ends {
             for index in start..*end {
                 let entry = if keep == Keep::First { index } else { *end - 1 - (index - start) };
-                kept[entry] = nulls.as_ref().is_none_or(|nulls| nulls.is_valid(entry)) && seen.insert(comparable.row(entry));
+                kept[entry] =
+                    nulls.as_ref().is_none_or(|nulls| nulls.is_valid(entry)) && seen.insert(comparable.row(entry));
             }
             total += seen.len();
             (start, *end) = (*end, total);

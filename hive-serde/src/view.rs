@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use arrow::array::*;
 use arrow::buffer::NullBuffer;
-use arrow::datatypes::{Date32Type, Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type};
+use arrow::datatypes::{
+    Date32Type, Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type,
+};
 
 use crate::{Column, Error, HiveType, Result};
 

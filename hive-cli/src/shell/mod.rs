@@ -27,7 +27,11 @@ pub async fn run(runner: &mut Runner) -> Result<(), Stop> {
     if console::user_attended() {
         runner.format.get_or_insert(Format::Table);
     }
-    let config = Config::builder().completion_type(CompletionType::List).max_history_size(HISTORY_ENTRIES).map_err(Stop::failed)?.build();
+    let config = Config::builder()
+        .completion_type(CompletionType::List)
+        .max_history_size(HISTORY_ENTRIES)
+        .map_err(Stop::failed)?
+        .build();
     let mut history = FileHistory::with_config(&config);
     // A shell works without its history file, as on first use or in a read-only home.
     let history_file = dirs::home_dir().unwrap_or_default().join(".hive_history");
@@ -52,7 +56,11 @@ pub async fn run(runner: &mut Runner) -> Result<(), Stop> {
 fn read_statement(session: &HiveSession, config: &Config, history: &mut FileHistory) -> rustyline::Result<String> {
     let mut editor = Editor::with_history(config.clone(), std::mem::take(history))?;
     editor.set_helper(Some(Assistant(session.clone())));
-    let text = editor.readline(&format!("{} ({})> ", session.settings().get("hive.cli.prompt").unwrap_or_default(), session.database()));
+    let text = editor.readline(&format!(
+        "{} ({})> ",
+        session.settings().get("hive.cli.prompt").unwrap_or_default(),
+        session.database()
+    ));
     *history = std::mem::take(editor.history_mut());
     text
 }

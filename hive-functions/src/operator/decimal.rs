@@ -152,7 +152,12 @@ mod tests {
     use super::*;
 
     /// The exact result as a fraction, rounded and checked in unbounded integers.
-    fn expected(operator: &str, [(a, scale_a), (b, scale_b)]: [(i128, u8); 2], precision: u8, scale: u8) -> Option<i128> {
+    fn expected(
+        operator: &str,
+        [(a, scale_a), (b, scale_b)]: [(i128, u8); 2],
+        precision: u8,
+        scale: u8,
+    ) -> Option<i128> {
         let ten = |exponent: u8| BigInt::from(10).pow(exponent.into());
         let (a, b, unit) = (a * ten(scale_b), b * ten(scale_a), ten(scale_a + scale_b));
         let (numerator, denominator) = match operator {
@@ -178,7 +183,9 @@ mod tests {
             });
             let args = operands.map(|(value, precision, scale)| TypedExpr::decimal(value, precision, scale));
             let result = crate::call(operator, &args, &context).unwrap();
-            let Some(&ScalarValue::Decimal128(value, precision, scale)) = result.as_constant() else { panic!("{result:?}") };
+            let Some(&ScalarValue::Decimal128(value, precision, scale)) = result.as_constant() else {
+                panic!("{result:?}")
+            };
             let operands = operands.map(|(value, _, scale)| (value, scale));
             assert_eq!(value, expected(operator, operands, precision, scale as u8), "{operator} of {args:?}");
         }

@@ -46,7 +46,8 @@ impl Compression {
     /// Takes a class name, or a short one such as `gzip`.
     pub fn named(name: &str) -> Result<Self> {
         let short = name.trim().trim_start_matches(PACKAGE);
-        let found = NAMES.iter().find(|names| short.eq_ignore_ascii_case(names.1) || short.eq_ignore_ascii_case(names.2));
+        let found =
+            NAMES.iter().find(|names| short.eq_ignore_ascii_case(names.1) || short.eq_ignore_ascii_case(names.2));
         found.map(|names| names.0).ok_or_else(|| Error::Unsupported(format!("the compression codec {name}")))
     }
 
@@ -56,7 +57,8 @@ impl Compression {
         if !is_true(setting("hive.exec.compress.output")) {
             return Ok(None);
         }
-        let codec = setting("mapreduce.output.fileoutputformat.compress.codec").or(setting("mapred.output.compression.codec"));
+        let codec =
+            setting("mapreduce.output.fileoutputformat.compress.codec").or(setting("mapred.output.compression.codec"));
         codec.map_or(Ok(Self::Deflate), Self::named).map(Some)
     }
 

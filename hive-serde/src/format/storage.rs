@@ -48,8 +48,12 @@ impl Container {
     /// The container of a SerDe that works with only one.
     pub(crate) fn of_serde(class: &str) -> Option<Self> {
         match class {
-            "org.apache.hadoop.hive.ql.io.orc.OrcSerde" | "org.apache.hadoop.hive.ql.io.orc.VectorizedOrcSerde" => Some(Self::Orc),
-            "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe" | "parquet.hive.serde.ParquetHiveSerDe" => Some(Self::Parquet),
+            "org.apache.hadoop.hive.ql.io.orc.OrcSerde" | "org.apache.hadoop.hive.ql.io.orc.VectorizedOrcSerde" => {
+                Some(Self::Orc)
+            }
+            "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe" | "parquet.hive.serde.ParquetHiveSerDe" => {
+                Some(Self::Parquet)
+            }
             "org.apache.hadoop.hive.serde2.avro.AvroSerDe" => Some(Self::Avro),
             _ => None,
         }
@@ -66,7 +70,10 @@ impl StorageFormat {
             "jsonfile" => (JSON_SERDE, TEXT),
             "sequencefile" => (
                 LAZY_SIMPLE_SERDE,
-                ["org.apache.hadoop.mapred.SequenceFileInputFormat", "org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat"],
+                [
+                    "org.apache.hadoop.mapred.SequenceFileInputFormat",
+                    "org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat",
+                ],
             ),
             "rcfile" => (
                 BINARY_COLUMNAR_SERDE,

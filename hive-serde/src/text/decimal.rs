@@ -116,7 +116,10 @@ mod tests {
     #[test]
     fn decimals_round_half_up_and_must_fit() {
         let parse = |text: &str| parse_decimal(text.as_bytes(), 5, 2);
-        assert_eq!(["1.005", "-1.005", ".5", "7.", "1e2", "5E-3", "1e-99"].map(parse), [101, -101, 50, 700, 10_000, 1, 0].map(Some));
+        assert_eq!(
+            ["1.005", "-1.005", ".5", "7.", "1e2", "5E-3", "1e-99"].map(parse),
+            [101, -101, 50, 700, 10_000, 1, 0].map(Some)
+        );
         assert_eq!(parse("0.00499999999999999999999999"), Some(0));
         assert_eq!(["999.995", "", ".", "-", "1e", "1e100", "1,5", "1 1"].map(parse), [None; 8]);
         assert_eq!(parse_decimal("9".repeat(38).as_bytes(), 38, 0), Some(POWERS_OF_TEN[38] - 1));
@@ -124,7 +127,8 @@ mod tests {
 
     #[test]
     fn decimals_print_padded_or_trimmed() {
-        let both = |value| (written(|out| write_decimal(out, value, 3)), written(|out| write_decimal_trimmed(out, value, 3)));
+        let both =
+            |value| (written(|out| write_decimal(out, value, 3)), written(|out| write_decimal_trimmed(out, value, 3)));
         assert_eq!(both(-50), ("-0.050".into(), "-0.05".into()));
         assert_eq!(both(0), ("0.000".into(), "0".into()));
         assert_eq!(both(10_000), ("10.000".into(), "10".into()));

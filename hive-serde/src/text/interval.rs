@@ -44,7 +44,12 @@ pub fn write_day_time(out: &mut impl Out, nanos: i128) {
     let (seconds, nanos) = split_second(nanos.saturating_abs());
     let seconds = seconds.unsigned_abs();
     write_int(out, seconds / 86_400);
-    let parts = [(b" ", seconds / 3600 % 24, 2), (b":", seconds / 60 % 60, 2), (b":", seconds % 60, 2), (b".", nanos.into(), 9)];
+    let parts = [
+        (b" ", seconds / 3600 % 24, 2),
+        (b":", seconds / 60 % 60, 2),
+        (b":", seconds % 60, 2),
+        (b".", nanos.into(), 9),
+    ];
     for (mark, number, width) in parts {
         out.put_ascii(mark);
         write_padded(out, number, width);
@@ -59,7 +64,10 @@ mod tests {
     #[test]
     fn intervals_carry_one_sign() {
         assert_eq!(written(|out| write_year_month(out, parse_year_month(b"-1-02").unwrap())), "-1-2");
-        assert_eq!(written(|out| write_day_time(out, parse_day_time(b"-0 1:2:63.5").unwrap())), "-0 01:03:03.500000000");
+        assert_eq!(
+            written(|out| write_day_time(out, parse_day_time(b"-0 1:2:63.5").unwrap())),
+            "-0 01:03:03.500000000"
+        );
         assert_eq!((parse_year_month(b"1-12"), parse_day_time(b"1 24:00:00")), (None, None));
     }
 }

@@ -78,7 +78,9 @@ fn write_json(out: &mut Vec<u8>, value: Value, zone: Zone) {
             write_primitive(out, value, zone);
             out.push(b'"');
         }
-        Value::Array(elements, rows) => write_list(out, b"[]", rows, |out, row| write_json(out, elements.get(row), zone)),
+        Value::Array(elements, rows) => {
+            write_list(out, b"[]", rows, |out, row| write_json(out, elements.get(row), zone))
+        }
         Value::Map(keys, values, rows) => write_list(out, b"{}", rows, |out, row| {
             write_json(out, keys.get(row), zone);
             out.push(b':');

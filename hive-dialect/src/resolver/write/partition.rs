@@ -39,7 +39,10 @@ impl Resolver<'_> {
             (HiveType::Char(length), Some(text)) => format!("{text:width$}", width = *length as usize),
             (_, Some(text)) if !text.is_empty() => text.to_owned(),
             (ty, _) => {
-                return Err(Error::new(format!("this is no value for partition key '{}' of type {ty}", key.name), span));
+                return Err(Error::new(
+                    format!("this is no value for partition key '{}' of type {ty}", key.name),
+                    span,
+                ));
             }
         };
         Ok(Fixed { value, text })

@@ -8,7 +8,9 @@ fn mask(block: &[u8; 64], mark: u8) -> u64 {
     // The comparison compiles to vector instructions, and the product gathers eight of its flags.
     let flags = block.map(|byte| u8::from(byte == mark));
     let words = flags.as_chunks::<8>().0.iter().enumerate();
-    words.fold(0, |mask, (index, word)| mask | (u64::from_le_bytes(*word).wrapping_mul(0x0102_0408_1020_4080) >> 56) << (8 * index))
+    words.fold(0, |mask, (index, word)| {
+        mask | (u64::from_le_bytes(*word).wrapping_mul(0x0102_0408_1020_4080) >> 56) << (8 * index)
+    })
 }
 
 /// Fills `ends` with the positions of the first occurrences of `mark`, and returns how many there are.

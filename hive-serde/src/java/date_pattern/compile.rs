@@ -20,9 +20,13 @@ fn section(letters: &mut Letters, flavor: Flavor, depth: usize) -> Result<Vec<It
     while let Some(letter) = letters.next() {
         match (letter, flavor) {
             ('\'', _) => items.extend(quoted(letters)?.chars().map(Item::Literal)),
-            ('[', Flavor::DateTime) if depth < MAX_DEPTH => items.push(Item::Optional(section(letters, flavor, depth + 1)?)),
+            ('[', Flavor::DateTime) if depth < MAX_DEPTH => {
+                items.push(Item::Optional(section(letters, flavor, depth + 1)?))
+            }
             (']', Flavor::DateTime) if depth > 0 => break,
-            ('[' | ']' | '{' | '}' | '#', Flavor::DateTime) => return Err(format!("this '{letter}' must be in quotes")),
+            ('[' | ']' | '{' | '}' | '#', Flavor::DateTime) => {
+                return Err(format!("this '{letter}' must be in quotes"));
+            }
             ('p', Flavor::DateTime) => {
                 let width = run_length(letters, letter);
                 let padded = letters.next().ok_or("'p' has nothing to pad")?;
@@ -83,14 +87,29 @@ fn common_number(letter: char) -> Option<Field> {
 }
 
 fn date_time_field(letter: char, count: usize) -> Option<Item> {
-    let name = |field| Some(Item::Name(field, *[Width::Short, Width::Full, Width::Narrow].get(count.saturating_sub(3))?));
+    let name =
+        |field| Some(Item::Name(field, *[Width::Short, Width::Full, Width::Narrow].get(count.saturating_sub(3))?));
     let number = |field, longest: usize| {
-        let most = if count == 1 || matches!(field, Field::DayOfYear | Field::MilliOfDay | Field::NanoOfDay) { MAX_DIGITS } else { count };
-        (count <= longest).then_some(Item::Number(Number { field, width: (count, most), reduced: false, signed_when_wide: false }))
+        let most = if count == 1 || matches!(field, Field::DayOfYear | Field::MilliOfDay | Field::NanoOfDay) {
+            MAX_DIGITS
+        } else {
+            count
+        };
+        (count <= longest).then_some(Item::Number(Number {
+            field,
+            width: (count, most),
+            reduced: false,
+            signed_when_wide: false,
+        }))
     };
     let year = |field| {
         let width = (count, if count == 2 { 2 } else { MAX_DIGITS });
-        (count <= MAX_DIGITS).then_some(Item::Number(Number { field, width, reduced: count == 2, signed_when_wide: count >= 4 }))
+        (count <= MAX_DIGITS).then_some(Item::Number(Number {
+            field,
+            width,
+            reduced: count == 2,
+            signed_when_wide: count >= 4,
+        }))
     };
     match (letter, count) {
         ('u', _) => year(Field::Year),
@@ -125,7 +144,15 @@ fn simple_field(letter: char, count: usize) -> Option<Item> {
         ('a', _) => return Some(Item::Name(Field::AmPm, width)),
         ('z', _) => return Some(Item::ZoneName(width)),
         ('Z', _) => return offset('Z', 1),
-        ('X', 1) => return Some(Item::Offset(OffsetStyle { prefix: "", zero: Some("Z"), hour_digits: 2, colon: false, parts: (1, 1) })),
+        ('X', 1) => {
+            return Some(Item::Offset(OffsetStyle {
+                prefix: "",
+                zero: Some("Z"),
+                hour_digits: 2,
+                colon: false,
+                parts: (1, 1),
+            }));
+        }
         ('X', 2 | 3) => return offset('X', count),
         ('u', _) => Field::Weekday,
         ('F', _) => Field::WeekdayInMonth,
@@ -139,7 +166,8 @@ fn simple_field(letter: char, count: usize) -> Option<Item> {
 fn offset(letter: char, count: usize) -> Option<Item> {
     let zero = (letter != 'x').then_some("Z");
     let plain = |colon, parts| OffsetStyle { prefix: "", zero, hour_digits: 2, colon, parts };
-    let localized = |hour_digits| OffsetStyle { prefix: "GMT", zero: Some(""), hour_digits, colon: true, parts: (hour_digits, 3) };
+    let localized =
+        |hour_digits| OffsetStyle { prefix: "GMT", zero: Some(""), hour_digits, colon: true, parts: (hour_digits, 3) };
     Some(Item::Offset(match (letter, count) {
         ('Z', ..=3) => OffsetStyle { zero: None, ..plain(false, (2, 2)) },
         ('O', 1) => localized(1),

@@ -49,7 +49,9 @@ impl Field {
         let day_of_year = || time.days() - days_from_civil(time.year, 1, 1) + 1;
         let is_in_next_year = || time.month == 12 && day + 6 - (days - week_start(days)) > 31;
         let week_since = |first: i64| (days - week_start(first)) / 7 + 1;
-        let nano_of_day = || ((hour * 60 + i64::from(time.minute)) * 60 + i64::from(time.second)) * 1_000_000_000 + i64::from(time.nano);
+        let nano_of_day = || {
+            ((hour * 60 + i64::from(time.minute)) * 60 + i64::from(time.second)) * 1_000_000_000 + i64::from(time.nano)
+        };
         match self {
             Self::Era => (time.year > 0).into(),
             Self::Year => time.year,

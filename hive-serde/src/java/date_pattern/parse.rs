@@ -48,14 +48,19 @@ impl Parser<'_> {
             Item::Number(number) => self.number(number, following)?,
             Item::Name(field, width) => {
                 let widths = if self.simple { [Width::Full, Width::Short] } else { [*width; 2] };
-                let (value, _) = widths.into_iter().flat_map(|width| names(*field, width)).find(|name| self.word(name.1).is_some())?;
+                let (value, _) = widths
+                    .into_iter()
+                    .flat_map(|width| names(*field, width))
+                    .find(|name| self.word(name.1).is_some())?;
                 self.set(*field, value)?;
             }
             Item::Fraction(digits) => {
                 let nanos = self.text.nanos(*digits, *digits)?;
                 self.set(Field::Nano, nanos.into())?;
             }
-            Item::Offset(style) if !self.simple || style.zero.is_some() => self.parsed.zone = Some(Zone::Fixed(self.offset(style)?, "")),
+            Item::Offset(style) if !self.simple || style.zero.is_some() => {
+                self.parsed.zone = Some(Zone::Fixed(self.offset(style)?, ""))
+            }
             Item::Offset(_) | Item::ZoneId | Item::ZoneName(_) => self.parsed.zone = Some(self.zone()?),
             Item::Optional(items) => {
                 let mut attempt = self.clone();
@@ -102,12 +107,23 @@ impl Parser<'_> {
         if number.signed_when_wide && !negative && positive != (most > least) {
             return None;
         }
-        self.set(number.field, if number.reduced { 2000 + size } else if negative { -size } else { size })
+        self.set(
+            number.field,
+            if number.reduced {
+                2000 + size
+            } else if negative {
+                -size
+            } else {
+                size
+            },
+        )
     }
 
     /// A number has any width, unless another field comes right after it.
     fn lenient_number(&mut self, number: &Number, following: &[Item]) -> Option<()> {
-        let abuts = following.first().is_some_and(|next| !matches!(next, Item::Literal(_) | Item::Offset(_) | Item::ZoneName(_) | Item::Name(..)));
+        let abuts = following.first().is_some_and(|next| {
+            !matches!(next, Item::Literal(_) | Item::Offset(_) | Item::ZoneName(_) | Item::Name(..))
+        });
         let (negative, before) = (self.text.eat(b'-'), self.text.0.len());
         let mut value = self.text.number(1, if abuts { number.width.0 } else { usize::MAX })?;
         let is_year = matches!(number.field, Field::YearOfEra | Field::WeekYear);
@@ -140,12 +156,18 @@ impl Parser<'_> {
     /// Takes the longest id, offset or name.
     fn zone(&mut self) -> Option<Zone> {
         let text = self.text.0;
-        let could_be_id = text.iter().take(40).take_while(|byte| byte.is_ascii_alphanumeric() || b"/_+-:".contains(byte)).count();
-        let id = (1..=could_be_id).rev().find_map(|length| Some((length, Zone::parse(str::from_utf8(&text[..length]).ok()?)?)));
-        let named = ZONE_NAMES.iter().rev().flat_map(|name| [(name.full, name), (name.short, name)]).filter(|(spelled, _)| {
-            text.get(..spelled.len()).is_some_and(|found| found.eq_ignore_ascii_case(spelled.as_bytes()))
+        let could_be_id =
+            text.iter().take(40).take_while(|byte| byte.is_ascii_alphanumeric() || b"/_+-:".contains(byte)).count();
+        let id = (1..=could_be_id)
+            .rev()
+            .find_map(|length| Some((length, Zone::parse(str::from_utf8(&text[..length]).ok()?)?)));
+        let named =
+            ZONE_NAMES.iter().rev().flat_map(|name| [(name.full, name), (name.short, name)]).filter(|(spelled, _)| {
+                text.get(..spelled.len()).is_some_and(|found| found.eq_ignore_ascii_case(spelled.as_bytes()))
+            });
+        let named = named.map(|(spelled, name)| {
+            (spelled.len(), if self.simple { Zone::Fixed(name.offset, "") } else { name.region.into() })
         });
-        let named = named.map(|(spelled, name)| (spelled.len(), if self.simple { Zone::Fixed(name.offset, "") } else { name.region.into() }));
         let (length, zone) = id.into_iter().chain(named).max_by_key(|(length, _)| *length)?;
         self.text.0 = &text[length..];
         Some(zone)

@@ -95,7 +95,8 @@ pub fn named(name: &str, unicode: bool) -> Option<String> {
 /// Surrogates are left out, since no text holds one alone.
 pub fn range(first: u32, last: u32) -> String {
     let is_surrogate = |code| (0xd800..0xe000).contains(&code);
-    let (first, last) = (if is_surrogate(first) { 0xe000 } else { first }, if is_surrogate(last) { 0xd7ff } else { last });
+    let (first, last) =
+        (if is_surrogate(first) { 0xe000 } else { first }, if is_surrogate(last) { 0xd7ff } else { last });
     if first > last { NOTHING.into() } else { format!(r"\x{{{first:X}}}-\x{{{last:X}}}") }
 }
 
