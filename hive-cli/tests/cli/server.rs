@@ -143,6 +143,8 @@ fn a_session_is_confined_to_the_warehouse() {
         format!("CREATE EXTERNAL TABLE e (s string) LOCATION '{folder}'"),
         format!("CREATE DATABASE d LOCATION '{folder}'"),
         format!("ALTER TABLE t SET LOCATION '{folder}'"),
+        format!("ALTER TABLE t SET SERDEPROPERTIES ('avro.schema.url'='{file}')"),
+        format!("SELECT * FROM t('avro.schema.url'='{file}')"),
         format!("CREATE TABLE a STORED AS AVRO TBLPROPERTIES ('avro.schema.url'='{file}')"),
         format!("INSERT OVERWRITE LOCAL DIRECTORY '{folder}' SELECT 1"),
         format!("EXPORT TABLE t TO '{folder}/copy'"),
