@@ -44,27 +44,32 @@ pub(super) fn aggregate(input: LogicalPlan, keys: Vec<Expr>, aggregates: Vec<Exp
     if keys.is_empty() && aggregates.is_empty() {
         return Ok(one_row());
     }
-    let (input, keys) = hide_partial_keys(input, keys)?;
-    Ok(LogicalPlan::Aggregate(Aggregate::try_new(Arc::new(input), keys, aggregates)?))
+    let (keys, restored) = hide_partial_keys(input.schema(), keys);
+    let plan = LogicalPlan::Aggregate(Aggregate::try_new(Arc::new(input), keys, aggregates)?);
+    if restored.0.is_empty() {
+        return Ok(plan);
+    }
+    let exprs = fields(&plan).into_iter().map(|field| restored.get(&field).cloned().unwrap_or(field)).collect();
+    project(plan, exprs)
 }
 
 /// If some of the keys are unique in one input of a join, DataFusion takes them to determine all the others, and drops
-/// those from a later sort or grouping. It finds such keys by name, so they are grouped by under another.
-fn hide_partial_keys(input: LogicalPlan, mut keys: Vec<Expr>) -> Result<(LogicalPlan, Vec<Expr>)> {
-    let ids = input.schema().columns();
-    let mut copies = Vec::new();
-    for dependence in input.schema().functional_dependencies().iter() {
+/// those from a later sort or grouping. It finds such keys by name, so they get another until they are grouped.
+/// Also gives what restores each name.
+fn hide_partial_keys(input: &DFSchema, mut keys: Vec<Expr>) -> (Vec<Expr>, Replacements) {
+    let (ids, mut restored) = (input.columns(), Replacements::default());
+    for dependence in input.functional_dependencies().iter() {
         let position = |&index: &usize| keys.iter().position(|key| key.try_as_col() == ids.get(index));
         let positions: Option<Vec<_>> = dependence.source_indices.iter().map(position).collect();
         if let Some(&position) = positions.as_ref().filter(|found| found.len() < keys.len()).and_then(|p| p.first())
             && let Some(id) = keys[position].try_as_col().cloned()
         {
-            let copy = Column::new_unqualified(format!("{}#key{}", id.name, ids.len() + copies.len()));
-            copies.push(aliased(Expr::Column(id.clone()), &copy));
-            keys[position] = aliased(Expr::Column(copy), &id);
+            let hidden = Column::new_unqualified(format!("{}#key{position}", id.name));
+            keys[position] = aliased(Expr::Column(id.clone()), &hidden);
+            restored.0.insert(Expr::Column(hidden.clone()), aliased(Expr::Column(hidden), &id));
         }
     }
-    Ok((extend(input, copies)?, keys))
+    (keys, restored)
 }
 
 pub(super) fn distinct(input: LogicalPlan) -> Result<LogicalPlan> {
