@@ -51,7 +51,7 @@ def size_from_apache_hive(source: Path, scratch: Path, codec: str) -> float:
     target = scratch / f"apache_{codec}"
     settings = [f"hive.metastore.warehouse.dir={scratch}/apache", "hive.vectorized.execution.enabled=true"]
     flags = [word for setting in settings for word in ("--hiveconf", setting)]
-    command = [APACHE_HIVE, *flags, "-S", "-e", script(source, target, codec)]
+    command = [str(APACHE_HIVE), *flags, "-S", "-e", script(source, target, codec)]
     subprocess.run(command, check=True, cwd=scratch, env=os.environ | {"HIVE_JAVA_OPTIONS": "-Xmx4g"})
     return megabytes(target)
 
