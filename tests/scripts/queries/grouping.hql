@@ -13,3 +13,6 @@ SELECT port, count(*), sum(seats) FROM boats WHERE id > 9 GROUP BY ROLLUP (port)
 SELECT count(*), count(DISTINCT boat, day), sum(DISTINCT riders) FROM trips;
 SET hive.groupby.position.alias=true;
 SELECT day % 2, count(*) FROM trips GROUP BY 1 ORDER BY 1;
+-- A key that is unique in one input of a join does not determine the other keys.
+SELECT p.port, t.day FROM (SELECT DISTINCT port FROM boats WHERE id < 3) p, trips t GROUP BY p.port, t.day ORDER BY p.port, t.day DESC;
+SELECT count(*) FROM (SELECT DISTINCT port, day FROM (SELECT p.port, t.day, count(*) AS n FROM (SELECT DISTINCT port FROM boats) p, trips t GROUP BY p.port, t.day) g WHERE port > 'o') d;
