@@ -98,18 +98,9 @@ impl fmt::Debug for HiveOptions {
     }
 }
 
-/// Where the warehouse is. Settings that ask for a metastore of another kind are refused, never passed over.
+/// Where the warehouse is.
 pub(crate) fn warehouse_root(variables: &Variables) -> Result<Location> {
-    let given = |key| variables.settings.get(key).filter(|value| !value.is_empty());
-    if let Some(key) =
-        ["hive.metastore.uris", "javax.jdo.option.ConnectionURL"].into_iter().find(|key| given(key).is_some())
-    {
-        return Err(Error::invalid(format!(
-            "{key} names an outside metastore, which is not supported; to use the embedded one, \
-             pass --hiveconf {key}= and a warehouse directory of its own"
-        )));
-    }
-    match given(WAREHOUSE_DIR) {
+    match variables.settings.get(WAREHOUSE_DIR).filter(|value| !value.is_empty()) {
         Some(directory) => Ok(Location::parse(directory)?),
         None => Ok(Location::from_path(&default_warehouse()?)?),
     }

@@ -1,6 +1,7 @@
 //! Hive's metastore, warehouse layout and transactions, and its tables as DataFusion sees them.
 
 pub mod acid;
+mod backend;
 mod bucketing;
 mod commit;
 mod dfs;

@@ -10,52 +10,50 @@
 
 use std::sync::Arc;
 
-use crate::locks::{Readers, Writers};
-use crate::metastore::{Change, Durability, Metastore, SqliteMetastore};
-use crate::model::now;
-use crate::storage::{FileSystem, LocalFileSystem};
-use crate::{DEFAULT_DATABASE, Database, Dfs, Location, Owner, Result, WarehouseSession};
+use hive_serde::Properties;
 
-const STATE_FOLDER: &str = ".hive";
+use crate::backend::Backend;
+use crate::locks::{Readers, Writers};
+use crate::metastore::Metastore;
+use crate::storage::{FileSystem, Mounts};
+use crate::{Dfs, Location, Result, WarehouseSession};
+
+pub(crate) const STATE_FOLDER: &str = ".hive";
 pub(crate) const METASTORE_FILE: &str = ".hive/metastore.db";
 
 /// An open warehouse. Any number of them, in any number of processes, may share a directory.
 #[derive(Debug, Clone)]
 pub struct Warehouse {
     root: Location,
+    scratch: Location,
     pub(crate) files: Arc<dyn FileSystem>,
     pub(crate) metastore: Arc<dyn Metastore>,
-    pub(crate) readers: Arc<Readers>,
-    pub(crate) writers: Arc<Writers>,
+    pub(crate) readers: Arc<dyn Readers>,
+    pub(crate) writers: Arc<dyn Writers>,
 }
 
 impl Warehouse {
     /// Makes the warehouse on first use, and undoes whatever a killed process left half done.
-    pub fn open(root: &Location) -> Result<Self> {
-        Self::open_with(root, Arc::new(LocalFileSystem), Durability::Synced)
+    ///
+    /// The settings say where its catalog is, and how to reach its storage.
+    pub fn open(root: &Location, settings: &Properties) -> Result<Self> {
+        let files = Mounts::new(settings)?;
+        let backend = Backend::open(root, settings, &files)?;
+        Ok(Self::open_with(root, files, backend))
     }
 
-    pub(crate) fn open_with(root: &Location, files: Arc<dyn FileSystem>, durability: Durability) -> Result<Self> {
-        let state = root.join(STATE_FOLDER);
-        let folder = |name| files.make_directory(&state.join(name)).and_then(|()| state.join(name).local_path());
-        let (readers, writers) = (Readers { folder: folder("readers")? }, Writers { folder: folder("writers")? });
-        let default_database = Change::PutDatabase(Database {
-            name: DEFAULT_DATABASE.to_owned(),
-            comment: Some("Default Hive database".to_owned()),
-            location: Some(root.clone()),
-            owner: Owner { name: "public".to_owned(), is_role: true },
-            create_time: now(),
-            ..Database::default()
-        });
-        let path = root.join(METASTORE_FILE).local_path()?;
-        if !path.exists() {
-            state.ancestors().skip(1).take(2).try_for_each(|folder| files.sync(&folder))?;
-        }
-        let metastore = Arc::new(SqliteMetastore::open(path, root, durability, &[default_database])?);
-        let warehouse = Self { root: root.clone(), files, metastore, readers: readers.into(), writers: writers.into() };
+    /// False if opening the warehouse would certainly make a new one.
+    pub fn may_exist(root: &Location, settings: &Properties) -> bool {
+        !Backend::is_embedded(settings) || root.local_path().map_or(true, |path| path.is_dir())
+    }
+
+    pub(crate) fn open_with(root: &Location, files: Arc<dyn FileSystem>, backend: Backend) -> Self {
+        let Backend { metastore, readers, writers, id } = backend;
+        let scratch = root.join(STATE_FOLDER).join(&id.map_or("scratch".to_owned(), |id| format!("scratch-{id}")));
+        let warehouse = Self { root: root.clone(), scratch, files, metastore, readers, writers };
         // Reading needs none of it. A writer tries again, and reports what fails.
         let _ = warehouse.keep_house();
-        Ok(warehouse)
+        warehouse
     }
 
     pub fn root(&self) -> &Location {
@@ -76,7 +74,7 @@ impl Warehouse {
     }
 
     pub(crate) fn scratch_folder(&self) -> Location {
-        self.state_folder().join("scratch")
+        self.scratch.clone()
     }
 
     pub(crate) fn trash_folder(&self) -> Location {

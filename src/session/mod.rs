@@ -218,7 +218,7 @@ impl fmt::Debug for HiveSession {
 impl Shared {
     pub fn open(options: HiveOptions) -> Result<Arc<Self>> {
         let (variables, user, root) = Self::prepare(&options)?;
-        Ok(Self::new(Warehouse::open(&root)?, variables, user, options, None))
+        Ok(Self::new(Warehouse::open(&root, variables.settings.values())?, variables, user, options, None))
     }
 
     /// The variables, user and warehouse that the options give.

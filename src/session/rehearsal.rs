@@ -30,11 +30,16 @@ impl HiveSession {
     pub fn rehearsal(options: HiveOptions) -> Result<Self> {
         let (variables, user, real) = Shared::prepare(&options)?;
         let scratch = Scratch(tempfile::Builder::new().prefix("hive-check-").tempdir()?);
-        let warehouse = Warehouse::open(&Location::from_path(&scratch.0.path().join("warehouse"))?)?;
+        let warehouse =
+            Warehouse::open(&Location::from_path(&scratch.0.path().join("warehouse"))?, &Default::default())?;
+        let settings = variables.settings.values().clone();
         let host = engine::bare_context(&variables.settings)?;
         let session = Self::new(Shared::new(warehouse, variables, user, options, Some(Arc::new(scratch))), host);
-        if real.local_path().is_ok_and(|path| path.is_dir()) {
-            copy_definitions(&Warehouse::open(&real)?.session().begin(Default::default())?, &session.snapshot()?)?;
+        if Warehouse::may_exist(&real, &settings) {
+            copy_definitions(
+                &Warehouse::open(&real, &settings)?.session().begin(Default::default())?,
+                &session.snapshot()?,
+            )?;
         }
         Ok(session)
     }

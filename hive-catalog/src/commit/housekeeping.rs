@@ -1,7 +1,6 @@
 //! Undoing interrupted commits, and removing what nobody needs any more.
 
 use std::collections::HashMap;
-use std::fs::File;
 
 use super::{Workspace, sync_all};
 use crate::metastore::{Change, CommitId, Step};
@@ -26,10 +25,7 @@ impl Warehouse {
             if self.writers.is_alive(&owner)? {
                 continue;
             }
-            let state = self.state_folder();
-            let path = state.join("recovery.lock").local_path()?;
-            let turn = File::create(path).and_then(|file| file.lock().map(|()| file));
-            let _turn = turn.map_err(Error::io("lock", &state))?;
+            let _turn = self.writers.take_recovery_turn()?;
             // There are none if the commit has ended meanwhile.
             let steps = self.metastore.steps(commit)?;
             if !steps.is_empty()

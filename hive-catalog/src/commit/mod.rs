@@ -173,15 +173,17 @@ impl<'a> Commit<'a> {
         if self.intent.steps.is_empty() && self.changes.is_empty() {
             return Ok(());
         }
+        let lease = &self.workspace.lease;
+        self.changes.insert(0, Change::RequireLease(lease.owner().to_owned()));
         self.changes.push(Change::Forget(readers.horizon(metastore.as_ref())?));
         if self.intent.steps.is_empty() {
             return metastore.apply(&self.changes);
         }
-        let commit = metastore.begin_commit(self.workspace.lease.owner(), &self.intent)?;
+        let commit = metastore.begin_commit(lease.owner(), &self.intent)?;
         self.changes.push(Change::EndCommit(commit));
         let outcome = (self.intent.steps.iter())
             .try_for_each(|step| {
-                may_go_on()?;
+                may_go_on().and_then(|()| lease.confirm())?;
                 match step {
                     Step::MakeDirectory(directory) => files.make_directory(directory),
                     Step::Rename { from, to } => files.rename_making_parents(from, to),
@@ -192,9 +194,10 @@ impl<'a> Commit<'a> {
             .and_then(|()| metastore.apply(&self.changes));
         // A write that the metastore failed to sync could still surface after a crash, until another supersedes it.
         let is_settled = !matches!(outcome, Err(Error::Metastore(_))) || metastore.apply(&[]).is_ok();
-        if outcome.is_err() && is_settled {
-            // If this fails too, the next process undoes the rest.
-            let _ = self.warehouse.undo(commit, self.workspace.lease.owner(), &self.intent.steps);
+        // Without its locks, a writer must leave the undoing to others: the directories may hold their files by now.
+        if outcome.is_err() && is_settled && lease.confirm().is_ok() {
+            // If this fails too, the next process undoes the rest. There are no steps if only the answer was lost.
+            let _ = metastore.steps(commit).and_then(|steps| self.warehouse.undo(commit, lease.owner(), &steps));
         }
         outcome
     }

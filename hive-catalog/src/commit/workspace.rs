@@ -18,7 +18,7 @@ pub(crate) struct Workspace {
     home: Location,
     outposts: Mutex<Vec<Location>>,
     directories_made: AtomicUsize,
-    pub lease: Lease,
+    pub lease: Box<dyn Lease>,
 }
 
 fn outpost_name(owner: &str) -> String {

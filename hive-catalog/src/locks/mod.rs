@@ -1,6 +1,6 @@
 //! Writers' locks. Readers take none.
 //!
-//! A statement that writes has a [`Lease`]: a file that lists what it holds and what it waits for, and that counts
+//! A statement that writes has a [`Lease`], which lists what it holds and what it waits for, and which counts
 //! only while its process lives. A request is granted whole or not at all, in order of arrival.
 //!
 //! A statement asks at most once in each [`Phase`], in their order, which is why there is no deadlock:
@@ -11,20 +11,28 @@
 //!    this phase.
 //! 3. `Move`: the directories, since two tables may share one. Whoever holds these waits for nothing.
 
+mod folder;
 mod lease;
-mod presence;
+mod queue;
 mod readers;
+mod roster;
 
 use std::collections::BTreeSet;
 use std::fmt;
 
+pub(crate) use folder::FolderRoster;
 pub use lease::LockRecord;
 pub(crate) use lease::{Lease, Waiter, Writers};
-pub(crate) use readers::{Pin, Readers};
+pub(crate) use queue::LockQueue;
+pub(crate) use readers::{ListedReaders, Pin, Readers};
+pub(crate) use roster::{Presence, Roster, Turn};
 use serde::{Deserialize, Serialize};
 
 use crate::layout::{escape, partition_name, unescape};
 use crate::{Location, Table, TableName};
+
+/// Keeps something from others until it is dropped.
+pub(crate) type Hold = Box<dyn fmt::Debug + Send + Sync>;
 
 /// Beyond this many, locks are replaced by locks on their parents.
 const MAX_LOCKS: usize = 512;

@@ -47,6 +47,8 @@ pub(crate) enum Change {
         filter: PartitionFilter,
         since: Version,
     },
+    /// Fails if this owner has been taken for dead, so that its locks no longer keep its checks true.
+    RequireLease(String),
     /// Later write ids of the table are greater than `id`.
     RaiseWriteId {
         table: TableId,

@@ -1,6 +1,7 @@
 //! The file operations on which everything else is built.
 
 mod local;
+mod mounts;
 
 use std::fmt::Debug;
 use std::io::Write;
@@ -10,6 +11,7 @@ use hive_serde::format::FileBytes;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use local::LocalFileSystem;
+pub(crate) use mounts::Mounts;
 
 use crate::layout::is_hidden;
 use crate::{Error, Location, Result};

@@ -128,7 +128,11 @@ fn one_of_many_creates_the_warehouse_and_one_the_table() {
     let scratch = tempfile::tempdir().unwrap();
     let (root, (sender, outcomes)) = (Location::from_path(scratch.path()).unwrap(), mpsc::channel());
     in_threads(8, |_| {
-        let transaction = Warehouse::open(&root).unwrap().session().begin(TransactionOptions::default()).unwrap();
+        let transaction = Warehouse::open(&root, &Default::default())
+            .unwrap()
+            .session()
+            .begin(TransactionOptions::default())
+            .unwrap();
         match retrying(transaction, |transaction| transaction.create_table(plain("t"))) {
             Err(Error::AlreadyExists { .. }) => {}
             outcome => sender.send(outcome).unwrap(),

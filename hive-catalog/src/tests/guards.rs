@@ -30,7 +30,7 @@ fn the_warehouse_and_what_holds_it_are_never_emptied() {
     lab.create(plain("t"));
     lab.begin().insert("t", &["kept"]).unwrap();
     link(&lab, "abroad/link", "warehouse");
-    Warehouse::open(&lab.top.join("other")).unwrap();
+    Warehouse::open(&lab.top.join("other"), &Default::default()).unwrap();
     let tree = lab.tree("");
     for path in ["warehouse", "other", "", "abroad/link", "warehouse/.hive", "abroad/link/.hive/readers"] {
         assert!(export(&lab, path).unwrap_err().to_string().contains("warehouse"), "{path}");

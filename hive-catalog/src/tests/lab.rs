@@ -97,7 +97,9 @@ impl Lab {
 
     fn connect(top: &Location) -> (Arc<TestFiles>, Warehouse) {
         let files = Arc::new(TestFiles { abroad: Some(top.join("abroad")), ..TestFiles::default() });
-        (files.clone(), Warehouse::open_with(&top.join("warehouse"), files, Durability::Volatile).unwrap())
+        let root = top.join("warehouse");
+        let backend = crate::backend::Backend::embedded(&root, files.as_ref(), Durability::Volatile).unwrap();
+        (files.clone(), Warehouse::open_with(&root, files, backend))
     }
 
     /// The warehouse as another process would open it.

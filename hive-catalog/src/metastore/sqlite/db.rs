@@ -93,6 +93,7 @@ impl<'a> Db<'a> {
                     false => Ok(()),
                 }
             }
+            Change::RequireLease(_) => Ok(()),
             Change::RaiseWriteId { table, id } => self.raise_write_id(*table, *id),
             Change::CommitTransaction(id) => self.commit_transaction(*id),
             Change::RecordCompaction(record) => self.record_compaction(record),
