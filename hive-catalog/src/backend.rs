@@ -1,18 +1,22 @@
 //! Chooses where the catalog and its locks are kept.
 
+mod local_state;
+
+use std::path::Path;
 use std::sync::Arc;
 
 use hive_serde::Properties;
 
+use self::local_state::local_state;
 use crate::locks::{FolderRoster, ListedReaders, LockQueue, Readers, Writers};
-use crate::metastore::{Change, Durability, Metastore, SqliteMetastore};
+use crate::metastore::{Change, DatabaseUrl, Durability, Metastore, SharedCatalog, SqlMetastore};
 use crate::model::now;
 use crate::storage::FileSystem;
 use crate::warehouse::{METASTORE_FILE, STATE_FOLDER};
 use crate::{DEFAULT_DATABASE, Database, Error, Location, Owner, Result};
 
 const THRIFT_URIS: &str = "hive.metastore.uris";
-const DATABASE_URL: &str = "javax.jdo.option.ConnectionURL";
+pub(crate) const DATABASE_URL: &str = "javax.jdo.option.ConnectionURL";
 
 pub(crate) struct Backend {
     pub metastore: Arc<dyn Metastore>,
@@ -37,21 +41,36 @@ impl Backend {
         }
         // Hive's own metastore comes first: a site file that names it often names its database too.
         match given(settings, DATABASE_URL) {
-            Some(_) => Err(Error::Unsupported(DATABASE_URL.to_owned())),
+            Some(url) => Self::on_server(root, &DatabaseUrl::parse(url, settings)?),
+            None if root.local_path().is_err() => {
+                let (state, id) = local_state(root, settings, files.as_ref())?;
+                Ok(Self { id: Some(id), ..Self::in_folder(&state, root, Durability::Synced)? })
+            }
             None => Self::embedded(root, files.as_ref(), Durability::Synced),
         }
     }
 
+    fn on_server(root: &Location, url: &DatabaseUrl) -> Result<Self> {
+        let SharedCatalog { metastore, readers, writers, id } = SharedCatalog::open(url, &[default_database(root)])?;
+        Ok(Self { metastore, readers, writers, id: Some(id) })
+    }
+
+    /// The catalog inside a local warehouse.
     pub fn embedded(root: &Location, files: &dyn FileSystem, durability: Durability) -> Result<Self> {
         let state = root.join(STATE_FOLDER);
-        let roster = |name| FolderRoster::open(state.join(name).local_path()?);
-        let (readers, writers) = (ListedReaders(roster("readers")?), LockQueue(Arc::new(roster("writers")?)));
-        let path = root.join(METASTORE_FILE).local_path()?;
-        if !path.exists() {
+        if !root.join(METASTORE_FILE).local_path()?.exists() {
+            files.make_directory(&state)?;
             state.ancestors().skip(1).take(2).try_for_each(|folder| files.sync(&folder))?;
         }
-        let metastore = Arc::new(SqliteMetastore::open(path, root, durability, &[default_database(root)])?);
-        Ok(Self { metastore, readers: Arc::new(readers), writers: Arc::new(writers), id: None })
+        Self::in_folder(&state.local_path()?, root, durability)
+    }
+
+    fn in_folder(state: &Path, root: &Location, durability: Durability) -> Result<Self> {
+        let roster = |name| FolderRoster::open(state.join(name));
+        let (readers, writers) = (ListedReaders(roster("readers")?), LockQueue(Arc::new(roster("writers")?)));
+        let metastore =
+            SqlMetastore::open_file(state.join("metastore.db"), root, durability, &[default_database(root)])?;
+        Ok(Self { metastore: Arc::new(metastore), readers: Arc::new(readers), writers: Arc::new(writers), id: None })
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod acid;
 mod backend;
+mod background;
 mod bucketing;
 mod commit;
 mod dfs;
@@ -38,5 +39,5 @@ pub use model::*;
 pub use options::{TransactionOptions, WaitListener};
 pub use session::WarehouseSession;
 pub use storage::{DataFile, FileStatus};
-pub use transaction::{CommitExtras, StatisticsUpdate, Transaction};
+pub use transaction::{CommitExtras, CopiedCatalog, StatisticsUpdate, Transaction};
 pub use warehouse::Warehouse;

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 
 use crate::commit::Workspace;
-use crate::metastore::{Durability, Metastore, SqliteMetastore};
+use crate::metastore::{Metastore, SqlMetastore};
 use crate::{Location, Result, Transaction, TransactionOptions, Warehouse};
 
 /// Its temporary tables are dropped with its last clone, or by the next process if this one is killed.
@@ -55,8 +55,7 @@ impl SessionState {
         }
         let workspace = Workspace::new(&self.warehouse, "", "")?;
         let folder = workspace.new_directory(&self.warehouse.state_folder())?;
-        let path = folder.join("metastore.db").local_path()?;
-        let metastore = Arc::new(SqliteMetastore::open(path, self.warehouse.root(), Durability::Volatile, &[])?);
+        let metastore = Arc::new(SqlMetastore::in_memory(self.warehouse.root())?);
         Ok(self.temporary.get_or_init(|| TemporaryTables { metastore, folder, _workspace: workspace }))
     }
 }

@@ -58,6 +58,14 @@ pub struct Arguments {
     /// What to run
     #[arg(long, value_enum, default_value_t)]
     pub service: Service,
+
+    /// For copycatalog: a setting of the catalog to copy to
+    #[arg(long, value_name = "KEY=VALUE", value_parser = assignment, requires = "service")]
+    pub to: Vec<(String, String)>,
+
+    /// For copycatalog: a site file with such settings
+    #[arg(long, value_name = "FILE", requires = "service")]
+    pub to_site: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -68,6 +76,8 @@ pub enum Service {
     Hiveserver2,
     /// Print the hash of the password on standard input, for the server's password file
     Password,
+    /// Copy the catalog to another metastore
+    Copycatalog,
 }
 
 impl Arguments {

@@ -9,7 +9,7 @@ use crate::arguments::{Arguments, Service};
 use crate::console::tell;
 use crate::runner::{Runner, Stop};
 use crate::script::Script;
-use crate::{check, server, shell};
+use crate::{check, copy_catalog, server, shell};
 
 /// Deep plans are polled recursively.
 const WORKER_STACK_BYTES: usize = 64 << 20;
@@ -43,6 +43,7 @@ async fn run(arguments: &Arguments) -> Result<(), Stop> {
         Service::Cli if !arguments.check.is_empty() => check::run(arguments).await,
         Service::Cli => run_scripts(arguments).await,
         Service::Hiveserver2 => server::serve(arguments.options().map_err(Stop::failed)?).await.map_err(Stop::failed),
+        Service::Copycatalog => copy_catalog::run(arguments).map_err(Stop::failed),
         Service::Password => server::print_password_hash().map_err(Stop::failed),
     }
 }

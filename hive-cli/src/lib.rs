@@ -4,6 +4,7 @@ mod arguments;
 mod beeline;
 mod check;
 mod console;
+mod copy_catalog;
 mod hive;
 mod layout;
 mod progress;

@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use super::Hold;
-use super::roster::{Presence, Roster, Turn, unique_name};
+use super::roster::{Listing, Presence, Roster, unique_name};
 use crate::{Error, Result};
 
 #[derive(Debug)]
@@ -44,26 +44,33 @@ impl Roster for FolderRoster {
         Ok(open_if_alive(&self.0.join(name))?.is_some())
     }
 
-    fn living(&self) -> Result<Vec<(String, String)>> {
-        let entries = fs::read_dir(&self.0).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-        let mut alive = Vec::new();
-        for entry in entries.map_err(Error::io("list", &self.0.display()))? {
-            if let Some(file) = open_if_alive(&entry.path())? {
-                let text = io::read_to_string(file).map_err(Error::io("read a lock in", &self.0.display()))?;
-                alive.push((entry.file_name().to_string_lossy().into_owned(), text));
-            }
-        }
-        Ok(alive)
+    fn living(&self) -> Result<Listing> {
+        let _turn = take_turn(&self.0)?;
+        list(&self.0)
     }
 
-    fn take_turn(&self, turn: Turn) -> Result<Hold> {
-        let file = match turn {
-            Turn::Granting => File::open(&self.0),
-            Turn::Recovery => File::create(self.0.with_file_name("recovery.lock")),
-        };
-        let locked = file.and_then(|file| file.lock().map(|()| file));
-        Ok(Box::new(locked.map_err(Error::io("lock", &self.0.display()))?))
+    fn take_recovery_turn(&self) -> Result<Hold> {
+        let path = self.0.with_file_name("recovery.lock");
+        let locked = File::create(&path).and_then(|file| file.lock().map(|()| file));
+        Ok(Box::new(locked.map_err(Error::io("lock", &path.display()))?))
     }
+}
+
+/// While the folder itself is locked, no entry's text changes.
+fn take_turn(folder: &Path) -> Result<File> {
+    File::open(folder).and_then(|file| file.lock().map(|()| file)).map_err(Error::io("lock", &folder.display()))
+}
+
+fn list(folder: &Path) -> Result<Listing> {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+    let mut alive = Vec::new();
+    for entry in entries.map_err(Error::io("list", &folder.display()))? {
+        if let Some(file) = open_if_alive(&entry.path())? {
+            let text = io::read_to_string(file).map_err(Error::io("read a lock in", &folder.display()))?;
+            alive.push((entry.file_name().to_string_lossy().into_owned(), text));
+        }
+    }
+    Ok(alive)
 }
 
 impl Presence for LockedFile {
@@ -71,7 +78,10 @@ impl Presence for LockedFile {
         &self.name
     }
 
-    fn publish(&self, text: &str) -> Result<()> {
+    fn revise(&self, decide: &mut dyn FnMut(Listing) -> Option<String>) -> Result<()> {
+        let folder = self.path.parent().unwrap_or(&self.path);
+        let _turn = take_turn(folder)?;
+        let Some(text) = decide(list(folder)?) else { return Ok(()) };
         let written = self.file.write_all_at(text.as_bytes(), 0).and_then(|()| self.file.set_len(text.len() as u64));
         written.map_err(Error::io("write the lock", &self.path.display()))
     }

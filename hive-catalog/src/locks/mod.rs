@@ -25,7 +25,7 @@ pub use lease::LockRecord;
 pub(crate) use lease::{Lease, Waiter, Writers};
 pub(crate) use queue::LockQueue;
 pub(crate) use readers::{ListedReaders, Pin, Readers};
-pub(crate) use roster::{Presence, Roster, Turn};
+pub(crate) use roster::{Listing, Presence, Roster, unique_name};
 use serde::{Deserialize, Serialize};
 
 use crate::layout::{escape, partition_name, unescape};

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::{Hold, Lease, Lock, LockRecord, Phase, Presence, Roster, Space, Turn, Writers};
+use super::{Hold, Lease, Listing, Lock, LockRecord, Phase, Presence, Roster, Space, Writers};
+use crate::Result;
 use crate::model::now_millis;
-use crate::{Error, Result};
 
 const STATEMENT_CHARS_SHOWN: usize = 200;
 
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub(crate) struct LockQueue(pub Arc<dyn Roster>);
 
 /// What a lease publishes.
@@ -36,17 +36,13 @@ struct Request {
 
 #[derive(Debug)]
 struct QueuedLease {
-    queue: LockQueue,
     presence: Box<dyn Presence>,
     claims: Mutex<Claims>,
 }
 
-impl LockQueue {
-    fn claims(&self) -> Result<Vec<(String, Claims)>> {
-        // An entry is empty until its owner first asks. It is torn only if that owner has failed.
-        let read = |(owner, text): (String, String)| (owner, serde_json::from_str(&text).unwrap_or_default());
-        Ok(self.0.living()?.into_iter().map(read).collect())
-    }
+fn read_claims(listing: Listing) -> Vec<(String, Claims)> {
+    // An entry is empty until its owner first asks. It is torn only if that owner has failed.
+    listing.into_iter().map(|(owner, text)| (owner, serde_json::from_str(&text).unwrap_or_default())).collect()
 }
 
 impl Writers for LockQueue {
@@ -54,7 +50,7 @@ impl Writers for LockQueue {
         let statement = statement.split_whitespace().flat_map(|word| word.chars().chain([' ']));
         let statement = statement.take(STATEMENT_CHARS_SHOWN).collect::<String>().trim_end().to_owned();
         let claims = Claims { user: user.to_owned(), process: std::process::id(), statement, ..Claims::default() };
-        Ok(Box::new(QueuedLease { queue: self.clone(), presence: self.0.announce("")?, claims: claims.into() }))
+        Ok(Box::new(QueuedLease { presence: self.0.announce("")?, claims: claims.into() }))
     }
 
     fn is_alive(&self, owner: &str) -> Result<bool> {
@@ -62,9 +58,8 @@ impl Writers for LockQueue {
     }
 
     fn locks(&self) -> Result<Vec<LockRecord>> {
-        let _turn = self.0.take_turn(Turn::Granting)?;
         let mut records = Vec::new();
-        for (owner, claims) in self.claims()? {
+        for (owner, claims) in read_claims(self.0.living()?) {
             let waiting = claims.waiting.iter().flat_map(|request| &request.locks).map(|lock| (lock, None));
             for (lock, acquired) in claims.held.iter().map(|lock| (lock, claims.since)).chain(waiting) {
                 let kind = match (lock.space, lock.exclusive) {
@@ -89,7 +84,7 @@ impl Writers for LockQueue {
     }
 
     fn take_recovery_turn(&self) -> Result<Hold> {
-        self.0.take_turn(Turn::Recovery)
+        self.0.take_recovery_turn()
     }
 }
 
@@ -103,12 +98,27 @@ impl Lease for QueuedLease {
     }
 
     fn try_acquire(&self, phase: Phase, locks: &[Lock], aborted: &[String]) -> Result<Option<String>> {
-        let _turn = self.queue.0.take_turn(Turn::Granting)?;
-        let mut others = self.queue.claims()?;
-        others.retain(|(owner, _)| owner != self.owner() && (phase == Phase::Move || !aborted.contains(owner)));
-        let mut own = self.claims.lock();
+        let (mut own, mut obstacle) = (self.claims.lock(), None);
+        self.presence.revise(&mut |listing| {
+            let mut others = read_claims(listing);
+            others.retain(|(owner, _)| owner != self.owner() && (phase == Phase::Move || !aborted.contains(owner)));
+            let was_waiting = own.waiting.is_some();
+            obstacle = own.ask(phase, locks, &others);
+            (obstacle.is_none() || !was_waiting).then(|| serde_json::json!(*own).to_string())
+        })?;
+        Ok(obstacle)
+    }
+
+    fn confirm(&self) -> Result<()> {
+        self.presence.confirm()
+    }
+}
+
+impl Claims {
+    /// Takes the locks, or else a place in the queue, and then says what is in the way.
+    fn ask(&mut self, phase: Phase, locks: &[Lock], others: &[(String, Self)]) -> Option<String> {
         let last_ticket = others.iter().filter_map(|(_, other)| Some(other.waiting.as_ref()?.ticket)).max();
-        let ticket = own.waiting.as_ref().map_or(last_ticket.unwrap_or(0) + 1, |request| request.ticket);
+        let ticket = self.waiting.as_ref().map_or(last_ticket.unwrap_or(0) + 1, |request| request.ticket);
         let obstacle = others.iter().find_map(|(_, other)| {
             // One who waits in an earlier phase may be waiting for us.
             let ahead = other.waiting.iter().filter(|request| request.phase >= phase && request.ticket < ticket);
@@ -116,20 +126,11 @@ impl Lease for QueuedLease {
             let lock = theirs.find(|theirs| locks.iter().any(|lock| lock.conflicts(theirs)))?;
             Some(format!("{lock}, which process {} has locked for: {}", other.process, other.statement))
         });
-        match (&obstacle, &own.waiting) {
-            (Some(_), Some(_)) => return Ok(obstacle),
-            (Some(_), None) => own.waiting = Some(Request { phase, ticket, locks: locks.to_vec() }),
-            (None, _) => {
-                own.waiting = None;
-                own.since.get_or_insert_with(now_millis);
-                own.held.extend_from_slice(locks);
-            }
+        self.waiting = obstacle.as_ref().map(|_| Request { phase, ticket, locks: locks.to_vec() });
+        if obstacle.is_none() {
+            self.since.get_or_insert_with(now_millis);
+            self.held.extend_from_slice(locks);
         }
-        self.presence.publish(&serde_json::to_string(&*own).map_err(|error| Error::Metastore(error.to_string()))?)?;
-        Ok(obstacle)
-    }
-
-    fn confirm(&self) -> Result<()> {
-        self.presence.confirm()
+        obstacle
     }
 }

@@ -5,27 +5,22 @@ use std::fmt::Debug;
 use super::Hold;
 use crate::Result;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Turn {
-    /// Makes looking at the entries and publishing one's own a single step.
-    Granting,
-    Recovery,
-}
+/// The name of each entry, and what it last published.
+pub(crate) type Listing = Vec<(String, String)>;
 
 pub(crate) trait Roster: Debug + Send + Sync {
     /// Adds an entry with a unique name that starts with `prefix`.
     fn announce(&self, prefix: &str) -> Result<Box<dyn Presence>>;
     fn is_alive(&self, name: &str) -> Result<bool>;
-    /// The name of each entry, and what it last published.
-    fn living(&self) -> Result<Vec<(String, String)>>;
-    /// Waits until nobody else has this turn.
-    fn take_turn(&self, turn: Turn) -> Result<Hold>;
+    fn living(&self) -> Result<Listing>;
+    fn take_recovery_turn(&self) -> Result<Hold>;
 }
 
 /// An entry of a roster, until it is dropped.
 pub(crate) trait Presence: Debug + Send + Sync {
     fn name(&self) -> &str;
-    fn publish(&self, text: &str) -> Result<()>;
+    /// Looks at all who live and publishes what `decide` gives, if anything, as one step.
+    fn revise(&self, decide: &mut dyn FnMut(Listing) -> Option<String>) -> Result<()>;
     /// Fails if the entry has been struck off.
     fn confirm(&self) -> Result<()>;
 }

@@ -195,8 +195,8 @@ macro_rules! contract {
     };
 }
 
-fn open_sqlite(scratch: &std::path::Path) -> SqliteMetastore {
-    SqliteMetastore::open(scratch.join("metastore.db"), &at("/warehouse"), Durability::Volatile, &[]).unwrap()
+fn open_sqlite(scratch: &std::path::Path) -> SqlMetastore {
+    SqlMetastore::open_file(scratch.join("metastore.db"), &at("/warehouse"), Durability::Volatile, &[]).unwrap()
 }
 
 contract!(sqlite, super::open_sqlite);

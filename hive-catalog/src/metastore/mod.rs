@@ -6,13 +6,13 @@
 #[cfg(test)]
 mod contract;
 mod records;
-mod sqlite;
+mod sql;
 
 use std::fmt::Debug;
 
 pub(crate) use records::{CommitId, Entry, Intent, Move, Occupant, Step, TrashFolder, Version};
 pub use records::{CompactionRecord, TransactionRecord};
-pub(crate) use sqlite::{Durability, SqliteMetastore};
+pub(crate) use sql::{DatabaseUrl, Durability, SharedCatalog, SqlMetastore};
 
 use crate::{Database, Function, Location, Partition, PartitionFilter, Result, Table, TableId, TableName};
 

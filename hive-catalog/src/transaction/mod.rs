@@ -7,6 +7,7 @@
 
 mod alter;
 mod compaction;
+mod copy;
 mod databases;
 mod drop;
 mod files;
@@ -22,6 +23,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+pub use copy::CopiedCatalog;
 use hive_serde::{Notices, Properties};
 use parking_lot::{Mutex, RwLock};
 pub use partitions::StatisticsUpdate;

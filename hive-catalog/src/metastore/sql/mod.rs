@@ -1,84 +1,51 @@
-//! The embedded metastore: one SQLite file in write-ahead mode, shared by many processes.
+//! The metastore in a SQL database: an embedded SQLite file, or a MySQL or PostgreSQL server.
+//!
+//! Writes take turns. Reads need no transaction, since the rows of a version never change.
 
 mod connection;
 mod db;
 mod journal;
 mod objects;
+mod partition_values;
 mod partitions;
+mod pool;
+mod schema;
+mod server;
+mod sqlite;
 mod transactions;
 
-use std::path::PathBuf;
+pub(crate) use connection::Durability;
+pub(crate) use server::{DatabaseUrl, SharedCatalog};
 
-use parking_lot::Mutex;
-use rusqlite::{Connection, TransactionBehavior};
-
-use self::db::Db;
+use self::db::{Db, Place};
+use self::pool::Pool;
 use super::{Change, CommitId, CompactionRecord, Intent, Metastore, Move, Occupant, Step, TransactionRecord, Version};
 use crate::{Database, Function, Location, Partition, PartitionFilter, Result, Table, TableId, TableName};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Durability {
-    /// On disk before the write returns.
-    Synced,
-    /// On disk with the next synced write.
-    Deferred,
-    /// For what dies with its process anyway.
-    Volatile,
-}
-
 #[derive(Debug)]
-pub(crate) struct SqliteMetastore {
-    path: PathBuf,
-    root: Location,
-    durability: Durability,
-    idle: Mutex<Vec<Connection>>,
+pub(crate) struct SqlMetastore {
+    pool: Pool,
+    place: Place,
 }
 
-impl SqliteMetastore {
-    /// Opens the metastore of the warehouse at `root`. A new one starts with `contents`.
-    pub fn open(path: PathBuf, root: &Location, durability: Durability, contents: &[Change]) -> Result<Self> {
-        if !path.exists() {
-            connection::create(&path, root, contents)?;
-        }
-        let first = connection::connect(&path)?;
-        connection::check_format(&first, &path)?;
-        Ok(Self { path, root: root.clone(), durability, idle: Mutex::new(vec![first]) })
+impl SqlMetastore {
+    fn read<T>(&self, work: impl Fn(&Db) -> Result<T>) -> Result<T> {
+        self.pool.read(|connection| work(&Db::new(connection, &self.place)))
     }
 
-    /// Runs `work` in one SQLite transaction, which writes if `durability` is given.
-    fn transact<T>(&self, durability: Option<Durability>, work: impl FnOnce(Db) -> Result<T>) -> Result<T> {
-        let idle = self.idle.lock().pop();
-        let mut connection = idle.map_or_else(|| connection::connect(&self.path), Ok)?;
-        let behavior = match durability {
-            None => TransactionBehavior::Deferred,
-            Some(wanted) => {
-                connection.execute_batch(match (self.durability, wanted) {
-                    (Durability::Volatile, _) => "PRAGMA synchronous = OFF",
-                    (Durability::Synced, Durability::Synced) => "PRAGMA synchronous = FULL",
-                    _ => "PRAGMA synchronous = NORMAL",
-                })?;
-                TransactionBehavior::Immediate
-            }
-        };
-        let transaction = connection.transaction_with_behavior(behavior)?;
-        let outcome = work(Db::new(&transaction, &self.root));
-        if outcome.is_ok() { transaction.commit() } else { transaction.finish() }?;
-        self.idle.lock().push(connection);
-        outcome
+    /// Reads a version, and fails if some of it may have been forgotten meanwhile.
+    fn read_at<T>(&self, at: Version, work: impl Fn(&Db) -> Result<T>) -> Result<T> {
+        self.read(|db| work(db).and_then(|found| db.require_version(at).map(|()| found)))
     }
 
-    fn read<T>(&self, work: impl FnOnce(Db) -> Result<T>) -> Result<T> {
-        self.transact(None, work)
-    }
-
-    fn write<T>(&self, durability: Durability, work: impl FnOnce(Db) -> Result<T>) -> Result<T> {
-        self.transact(Some(durability), work)
+    fn write<T>(&self, durability: Durability, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        self.pool.write(durability, |connection| work(&Db::new(connection, &self.place)))
     }
 }
 
-impl Metastore for SqliteMetastore {
+impl Metastore for SqlMetastore {
     fn version(&self) -> Result<Version> {
-        self.read(|db| db.number("SELECT latest FROM version", []))
+        self.read(|db| db.version())
     }
 
     fn apply(&self, changes: &[Change]) -> Result<()> {
@@ -86,31 +53,31 @@ impl Metastore for SqliteMetastore {
     }
 
     fn database_names(&self, at: Version) -> Result<Vec<String>> {
-        self.read(|db| db.database_names(at))
+        self.read_at(at, |db| db.database_names(at))
     }
 
     fn database(&self, at: Version, name: &str) -> Result<Option<Database>> {
-        self.read(|db| db.database(at, name))
+        self.read_at(at, |db| db.database(at, name))
     }
 
     fn table_names(&self, at: Version, database: &str) -> Result<Vec<String>> {
-        self.read(|db| db.table_names(at, database))
+        self.read_at(at, |db| db.table_names(at, database))
     }
 
     fn table(&self, at: Version, name: &TableName) -> Result<Option<Table>> {
-        self.read(|db| db.table(at, name))
+        self.read_at(at, |db| db.table(at, name))
     }
 
     fn partition_names(&self, at: Version, table: TableId, filter: &PartitionFilter) -> Result<Vec<String>> {
-        self.read(|db| db.partition_names(at, table, filter))
+        self.read_at(at, |db| db.partition_names(at, table, filter))
     }
 
     fn partitions(&self, at: Version, table: TableId, names: &[String]) -> Result<Vec<Partition>> {
-        self.read(|db| db.partitions(at, table, names))
+        self.read_at(at, |db| db.partitions(at, table, names))
     }
 
     fn functions(&self, at: Version, database: &str) -> Result<Vec<Function>> {
-        self.read(|db| db.functions(at, database))
+        self.read_at(at, |db| db.functions(at, database))
     }
 
     fn occupants(&self, directory: &Location) -> Result<Vec<Occupant>> {
@@ -132,7 +99,7 @@ impl Metastore for SqliteMetastore {
     }
 
     fn moves(&self, at: Version, location: &Location) -> Result<Vec<Move>> {
-        self.read(|db| db.moves(at, location))
+        self.read_at(at, |db| db.moves(at, location))
     }
 
     fn expired_trash(&self, at: Version, now: i64) -> Result<Vec<Location>> {
