@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use hive_catalog::Location;
+use hive_catalog::{Location, Warehouse, directs_storage};
 
-use crate::settings::{MEMORY_LIMIT, is_fixed_at_start};
+use crate::settings::{MEMORY_LIMIT, current_name, is_fixed_at_start};
 use crate::{Error, ErrorKind, Result};
 
 /// The limits of a session. A program that runs other people's statements should start from [`Access::confined`].
@@ -14,7 +14,8 @@ pub struct Access {
     pub runs_code: bool,
     /// Whether `env:` and `system:` variables show this process's environment.
     pub reads_environment: bool,
-    /// The directories, besides the warehouse, that statements may name. `None` allows any path.
+    /// The directories, besides the warehouse, that statements may name: local paths, or URIs such as
+    /// `s3a://bucket/inbox`. `None` allows any path.
     pub roots: Option<Vec<PathBuf>>,
 }
 
@@ -38,21 +39,30 @@ impl Access {
         if is_fixed_at_start(key) {
             return Err(denied(&format!("change {key} once it has started; use --hiveconf or hive-site.xml")));
         }
-        if key == MEMORY_LIMIT && self.roots.is_some() {
+        // Another address for storage would be sent the process's credentials, and the warehouse's data.
+        if (key == MEMORY_LIMIT || directs_storage(current_name(key))) && self.roots.is_some() {
             return Err(denied(&format!("change {key}")));
         }
         Ok(())
     }
 
-    pub(crate) fn check_path(&self, location: &Location, warehouse: &Location) -> Result<()> {
+    pub(crate) fn check_path(&self, location: &Location, warehouse: &Warehouse) -> Result<()> {
         let Some(roots) = &self.roots else { return Ok(()) };
-        let path = resolve_links(&location.local_path()?);
-        let allowed = match path.strip_prefix(resolve_links(&warehouse.local_path()?)) {
-            // The metastore and the trash are hidden folders of the warehouse.
-            Ok(inside) => inside.iter().next().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")),
-            Err(_) => roots.iter().any(|root| path.starts_with(resolve_links(root))),
+        let real = |location: &Location| match location.local_path() {
+            Ok(path) => Location::from_path(&resolve_links(&path)),
+            Err(_) => warehouse.dfs().resolve(location),
         };
-        allowed.then_some(()).ok_or_else(|| denied(&format!("use the path {}", location.path())))
+        let path = real(location)?;
+        let holds_it = |root: &PathBuf| {
+            Location::parse(&root.to_string_lossy()).and_then(|root| real(&root)).is_ok_and(|root| root.contains(&path))
+        };
+        let allowed = match path.relative_to(&real(warehouse.root())?) {
+            // The metastore and the trash are hidden folders of the warehouse.
+            Some(inside) => !inside.is_empty() && !inside.starts_with('.'),
+            None => roots.iter().any(holds_it),
+        };
+        let shown = if location.is_local() { location.path() } else { location.as_str() };
+        allowed.then_some(()).ok_or_else(|| denied(&format!("use the path {shown}")))
     }
 }
 

@@ -8,6 +8,8 @@ use datafusion::error::DataFusionError;
 use hive_dialect::Piece;
 use hive_dialect::ast::Span;
 
+use crate::settings::without_passwords;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What the caller should do about an error.
@@ -50,7 +52,7 @@ struct Place {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), place: None }
+        Self { kind, message: without_passwords(&message.into()).into_owned(), place: None }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -89,7 +91,7 @@ impl Error {
     /// Supplies the text that the marked span is in.
     pub(crate) fn in_statement(mut self, text: &str) -> Self {
         if let Some(place) = &mut self.place {
-            place.statement.get_or_insert_with(|| text.to_owned());
+            place.statement.get_or_insert_with(|| without_passwords(text).into_owned());
         }
         self
     }

@@ -23,5 +23,5 @@ pub use options::HiveOptions;
 pub use output::{Output, Rows};
 pub use plugin::{CATALOG_NAME, HiveContextExt, HiveStateBuilderExt, register_functions};
 pub use session::HiveSession;
-pub use settings::Settings;
+pub use settings::{Settings, without_secrets};
 pub use {datafusion, hive_serde};

@@ -80,7 +80,7 @@ impl HiveOptions {
     pub(crate) fn apply(&self, variables: &mut Variables) -> Result<()> {
         variables.hivevars.extend(self.variables.iter().cloned());
         for (key, value) in &self.settings {
-            let value = variables.substitute_setting(value)?;
+            let value = variables.substitute_setting(key, value)?;
             variables.settings.set(key, &value)?;
         }
         Ok(())
@@ -99,9 +99,9 @@ impl fmt::Debug for HiveOptions {
 }
 
 /// Where the warehouse is.
-pub(crate) fn warehouse_root(variables: &Variables) -> Result<Location> {
+pub(crate) fn warehouse_root(variables: &Variables, user: &str) -> Result<Location> {
     match variables.settings.get(WAREHOUSE_DIR).filter(|value| !value.is_empty()) {
-        Some(directory) => Ok(Location::parse(directory)?),
+        Some(directory) => Ok(Location::qualified(directory, variables.settings.values(), user)?),
         None => Ok(Location::from_path(&default_warehouse()?)?),
     }
 }

@@ -82,14 +82,14 @@ class Statement:
 
 
 class Warehouse:
-    def __init__(self, hive: str, scratch: Path) -> None:
-        self.root, self.inbox = scratch / "warehouse", scratch / "inbox"
-        self.command = [hive, "--hiveconf", f"hive.metastore.warehouse.dir={self.root}", "-S", "-e"]
+    def __init__(self, hive: list[str], scratch: Path, under: str | None) -> None:
+        self.scratch, self.top = scratch, f"{under}/{scratch.name}" if under else str(scratch)
+        self.root, self.inbox = f"{self.top}/warehouse", f"{self.top}/inbox"
+        self.command = [*hive, "--hiveconf", f"hive.metastore.warehouse.dir={self.root}", "-S", "-e"]
         self.numbers = itertools.count(1)
         self.done: set[Statement] = set()
         self.interrupted: set[Statement] = set()
-        self.inbox.mkdir()
-        self.query(SETUP)
+        self.query(f"dfs -mkdir -p {self.inbox}; {SETUP}")
 
     def query(self, script: str) -> list[list[str]]:
         result = subprocess.run([*self.command, script], capture_output=True, text=True, timeout=300)
@@ -101,9 +101,17 @@ class Warehouse:
         while len(statements) < STATEMENTS_PER_WRITER:
             number = next(self.numbers)
             statements += [Statement(kind, number) for kind in rng.choice(CHOICES)]
-        for load in (statement for statement in statements if statement.kind == "load"):
-            (self.inbox / str(load.id)).write_text(f"{load.id}\n")
         return statements
+
+    def fill_inbox(self, statements: list[Statement]) -> str:
+        """Give the commands that put the files of the loads in place."""
+        files = [self.scratch / str(statement.id) for statement in statements if statement.kind == "load"]
+        for file in files:
+            file.write_text(f"{file.name}\n")
+        return "".join(f"dfs -put {file} {self.inbox};" for file in files)
+
+    def names_in(self, directory: str) -> set[str]:
+        return {path.rpartition("/")[2] for (path,) in self.query(f"dfs -ls -C {directory}")}
 
     def kill_a_writer(self, seed: int) -> str:
         """Kill a writer within as long again as its first statement took. Return the kind that was interrupted."""
@@ -111,7 +119,9 @@ class Warehouse:
         while True:
             statements = self.plan(rng)
             texts = (WRITES[each.kind].format(id=each.id, inbox=self.inbox) for each in statements)
-            script = "SELECT 0;" + "".join(f"{text}; SELECT {at};" for at, text in enumerate(texts, 1))
+            script = f"{self.fill_inbox(statements)} SELECT 0;" + "".join(
+                f"{text}; SELECT {at};" for at, text in enumerate(texts, 1)
+            )
             pipe = subprocess.PIPE
             with subprocess.Popen([*self.command, script], stdout=pipe, stderr=pipe, text=True) as process:
                 assert process.stdout and process.stderr
@@ -146,22 +156,24 @@ class Warehouse:
     def check(self) -> None:
         """With no writer running, everything must be accounted for, in the tables and on the disk."""
         seen = self.read() | {"load": [int(number) for (number,) in self.query("SELECT id FROM loaded")]}
-        begun = self.done | self.interrupted
+        begun, waiting = self.done | self.interrupted, self.names_in(self.inbox)
         for kind, numbers in seen.items():
             require(len(numbers) == len(set(numbers)), f"an {kind} was doubled: {numbers}")
             require(all(Statement(kind, number) in begun for number in numbers), f"an {kind} that never ran")
         for load in (each for each in begun if each.kind == "load"):
             is_loaded = load.id in seen["load"]
-            require(is_loaded != (self.inbox / str(load.id)).exists(), f"{load}: its file is in both places or neither")
+            require(is_loaded != (str(load.id) in waiting), f"{load}: its file is in both places or neither")
             require(is_loaded or load not in self.done, f"lost: {load}")
         self.check_tables()
-        lines = sum(len(file.read_text().splitlines()) for file in (self.root / "plain").iterdir())
+        lines = len(self.query(f"dfs -cat {self.root}/plain/*")) if self.names_in(f"{self.root}/plain") else 0
         require(lines == SEED_ROWS * len(seen["insert"]), "the files of `plain` are not its rows")
-        require(not any((self.root / ".hive/scratch").iterdir()), "staged files were left")
+        require(not self.names_in(f"{self.root}/.hive/scratch*"), "staged files were left")
 
     def check_tables(self) -> None:
         tables = {name for (name,) in self.query("SHOW TABLES")}
-        require(tables == {path.name for path in self.root.glob("[!.]*")}, "tables and directories differ")
+        require(
+            tables == {name for name in self.names_in(self.root) if name[0] != "."}, "tables and directories differ"
+        )
         copies = sorted(name for name in tables if name.startswith(("made_", "renamed_")))
         for (count,) in self.query("".join(f"SELECT count(*) FROM {name};" for name in copies) or "USE default"):
             require(int(count) == SEED_ROWS, f"a table was made with {count} rows")
@@ -200,11 +212,14 @@ def main() -> int:
     parser.add_argument("hive", help="the command to test")
     for name, default in [("kills", 1000), ("writers", 3), ("readers", 1), ("seed", random.randrange(10**9))]:
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--under", help="a URI below which to make the warehouses, instead of a temporary directory")
+    parser.add_argument("--hiveconf", action="append", default=[], metavar="KEY=VALUE")
     options = parser.parse_args()
+    hive = [options.hive, *(word for setting in options.hiveconf for word in ("--hiveconf", setting))]
     seeds, tally, done = iter(range(options.seed, options.seed + options.kills)), Counter[str](), 0
     while share := list(itertools.islice(seeds, KILLS_PER_WAREHOUSE)):
         with tempfile.TemporaryDirectory() as scratch:
-            warehouse = Warehouse(options.hive, Path(scratch))
+            warehouse = Warehouse(hive, Path(scratch), options.under)
             for at in range(0, len(share), KILLS_PER_CHECK):
                 try:
                     tally += storm(warehouse, share[at : at + KILLS_PER_CHECK], options.writers, options.readers)

@@ -1,13 +1,14 @@
 //! Plain file operations, as `dfs` offers them. They are not part of any transaction.
 
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::sync::Arc;
 
 use glob::Pattern;
 use hive_serde::format::FileBytes;
 
 use crate::commit::Guard;
-use crate::{Error, FileStatus, Location, Result, Warehouse};
+use crate::storage::concurrently;
+use crate::{Error, FileStatus, Location, NewFile, Result, Warehouse};
 
 /// Alternatives in braces multiply.
 const MAX_ALTERNATIVES: usize = 100_000;
@@ -31,12 +32,13 @@ impl<'a> Dfs<'a> {
         if let Some(exact) = self.status(pattern)? {
             return Ok(vec![exact]);
         }
-        let root = pattern.ancestors().last().unwrap_or_else(|| pattern.clone());
+        // The search starts below the plain names, which the user may have no right to look at.
+        let root = pattern.ancestors().find(|at| !at.path().contains(['*', '?', '[', '{'])).unwrap_or(pattern.root());
         let mut found = Vec::new();
-        for path in expand_braces(pattern.path())? {
+        for path in expand_braces(pattern.relative_to(&root).unwrap_or_default())? {
             let mut level = Vec::from_iter(self.status(&root)?);
             for name in path.split('/').filter(|name| !name.is_empty()) {
-                level = level.iter().map(|parent| self.matches(parent, name)).collect::<Result<Vec<_>>>()?.concat();
+                level = concurrently(&level, |parent| &parent.location, |parent| self.matches(parent, name))?.concat();
             }
             found.extend(level);
         }
@@ -63,6 +65,11 @@ impl<'a> Dfs<'a> {
         self.0.files.status(location)
     }
 
+    /// The location with its links resolved, and in the one spelling that all of its spellings share.
+    pub fn resolve(&self, location: &Location) -> Result<Location> {
+        self.0.files.resolve(location)
+    }
+
     /// The entries of a directory, hidden ones too, sorted.
     pub fn list(&self, directory: &Location) -> Result<Vec<FileStatus>> {
         self.0.files.list(directory)?.ok_or_else(|| missing("list", directory))
@@ -78,9 +85,25 @@ impl<'a> Dfs<'a> {
     }
 
     /// Makes a file that does not exist yet, and its parents.
-    pub fn create(&self, file: &Location) -> Result<Box<dyn Write + Send>> {
-        file.parent().map_or(Ok(()), |parent| self.mkdir(&parent))?;
+    pub fn create(&self, file: &Location) -> Result<NewFile> {
+        self.make_way(file)?;
         self.0.files.create(file)
+    }
+
+    /// An object store needs no parents, and would replace what is there.
+    fn make_way(&self, location: &Location) -> Result<()> {
+        match location.parent().filter(|_| !location.is_on_object_store()) {
+            Some(parent) => self.mkdir(&parent),
+            None if self.status(location)?.is_some_and(|status| !status.is_directory) => {
+                Err(Error::io("create", location)(ErrorKind::AlreadyExists.into()))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Lets an object store's directory know that it is no longer empty.
+    fn note_arrival(&self, location: &Location) -> Result<()> {
+        location.parent().filter(|_| location.is_on_object_store()).map_or(Ok(()), |parent| self.mkdir(&parent))
     }
 
     /// Makes a directory and its parents, unless they exist.
@@ -95,7 +118,7 @@ impl<'a> Dfs<'a> {
                 Err(Error::invalid(format!("{file} exists, and is not an empty file")))
             }
             Some(_) => Ok(()),
-            None => self.create(file).map(drop),
+            None => self.create(file)?.finish().and_then(|()| self.note_arrival(file)),
         }
     }
 
@@ -103,11 +126,9 @@ impl<'a> Dfs<'a> {
     pub fn copy(&self, from: &Location, to: &Location) -> Result<()> {
         let top = self.status(from)?.ok_or_else(|| missing("copy", from))?;
         self.refuse_nesting("copy", from, to)?;
-        to.parent().map_or(Ok(()), |parent| self.mkdir(&parent))?;
-        self.walk(&top)?.iter().try_for_each(|entry| {
-            let to = entry.location.rebased(from, to).unwrap_or_else(|| to.clone());
-            if entry.is_directory { self.mkdir(&to) } else { self.0.files.copy(&entry.location, &to) }
-        })
+        self.make_way(to)?;
+        self.0.files.copy_entries(&self.walk(&top)?, from, to)?;
+        self.note_arrival(to)
     }
 
     /// Moves a file or directory to exactly `to`, which must not exist.

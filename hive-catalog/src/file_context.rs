@@ -9,7 +9,7 @@ use hive_serde::orc::OrcFormat;
 use hive_serde::time::Zone;
 use hive_serde::{Column, Properties};
 
-use crate::{AcidKind, Error, Field, Location, Result, StorageDescriptor, Table, Transaction};
+use crate::{AcidKind, Error, Field, Result, StorageDescriptor, Table, Transaction};
 
 /// What the scans and writes of one statement share. Its settings and notices are the transaction's.
 #[derive(Debug, Clone)]
@@ -57,7 +57,7 @@ impl FileContext {
         let (true, None, Some(url)) = (spec.storage.is_avro(), given(SCHEMA_LITERAL), given(SCHEMA_URL)) else {
             return Ok(());
         };
-        let file = self.transaction.warehouse().dfs().open(&Location::parse(url)?)?;
+        let file = self.transaction.warehouse().dfs().open(&self.transaction.qualified(url)?)?;
         let schema = String::from_utf8_lossy(&file.read(0..file.size())?).into_owned();
         spec.properties.insert(SCHEMA_LITERAL.to_owned(), schema);
         Ok(())

@@ -38,6 +38,6 @@ pub use metastore::{CompactionRecord, TransactionRecord};
 pub use model::*;
 pub use options::{TransactionOptions, WaitListener};
 pub use session::WarehouseSession;
-pub use storage::{DataFile, FileStatus};
+pub use storage::{DataFile, FileOwner, FileStatus, NewFile, concurrently, directs_storage};
 pub use transaction::{CommitExtras, CopiedCatalog, StatisticsUpdate, Transaction};
 pub use warehouse::Warehouse;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use hive_serde::Properties;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
@@ -22,11 +23,7 @@ impl Location {
         if text.is_empty() || text.contains('\0') {
             return Err(Error::invalid(format!("'{}' is not a path", text.escape_default())));
         }
-        let is_scheme = |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        let Some((scheme, rest)) = text.split_once(':').filter(|(name, rest)| is_scheme(name) && rest.starts_with('/'))
-        else {
-            return Self::from_path(Path::new(text));
-        };
+        let Some((scheme, rest)) = split_scheme(text) else { return Self::from_path(Path::new(text)) };
         let (authority, path) = match rest.strip_prefix("//") {
             Some(rest) => rest.split_at(rest.find('/').unwrap_or(rest.len())),
             None => ("", rest),
@@ -34,8 +31,29 @@ impl Location {
         match (scheme.to_ascii_lowercase().as_str(), authority) {
             ("file", "" | "localhost") => Ok(Self::normalized(LOCAL, path)),
             ("file", _) => Err(Error::invalid(format!("'{text}' names a host; a local path starts with file:///"))),
+            (scheme, _) if has_password(authority, path) => Err(Error::invalid(format!(
+                "a {scheme}:// location cannot hold credentials, since the catalog would show them; give them in settings"
+            ))),
             (scheme, _) => Ok(Self::normalized(&format!("{scheme}://{authority}"), path)),
         }
+    }
+
+    /// Reads a path or URI as Hadoop does: what it lacks comes from `fs.defaultFS`, where a relative path starts at
+    /// the user's home.
+    pub fn qualified(text: &str, settings: &Properties, user: &str) -> Result<Self> {
+        let default = settings.get("fs.defaultFS").map(|name| name.trim()).filter(|name| !name.is_empty());
+        let Some(default) = default.map(Self::parse).transpose()?.filter(|default| !default.is_local()) else {
+            return Self::parse(text);
+        };
+        let (parsed, origin) = (Self::parse(text)?, default.split().0);
+        Ok(match split_scheme(text) {
+            Some(_) if parsed.scheme() != default.scheme() || !parsed.authority().is_empty() => parsed,
+            None if !text.starts_with('/') => {
+                let user = std::env::var("HADOOP_USER_NAME").unwrap_or_else(|_| user.to_owned());
+                Self::normalized(origin, &format!("user/{user}/{text}"))
+            }
+            _ => Self::normalized(origin, parsed.path()),
+        })
     }
 
     pub fn from_path(path: &Path) -> Result<Self> {
@@ -72,6 +90,24 @@ impl Location {
         self.0.split_at(after_scheme + authority.map_or(0, |length| length + 2))
     }
 
+    pub fn scheme(&self) -> &str {
+        self.0.split(':').next().unwrap_or_default()
+    }
+
+    /// The bucket, or the host and port. A local path has none.
+    pub fn authority(&self) -> &str {
+        self.split().0.split_once("://").map_or("", |(_, authority)| authority)
+    }
+
+    /// The top directory of the same storage.
+    pub fn root(&self) -> Self {
+        Self(format!("{}/", self.split().0))
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.0.starts_with(LOCAL)
+    }
+
     /// The path without scheme and authority. It starts with a slash.
     pub fn path(&self) -> &str {
         self.split().1
@@ -81,7 +117,7 @@ impl Location {
     pub fn local_path(&self) -> Result<PathBuf> {
         match self.split() {
             (LOCAL, path) => Ok(path.into()),
-            _ => Err(Error::Unsupported(format!("storage other than local files ({self})"))),
+            _ => Err(Error::invalid(format!("{self} is not on this machine, and a local path is needed"))),
         }
     }
 
@@ -126,6 +162,17 @@ impl Location {
     }
 }
 
+fn split_scheme(text: &str) -> Option<(&str, &str)> {
+    let is_scheme = |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    text.split_once(':').filter(|(name, rest)| is_scheme(name) && rest.starts_with('/'))
+}
+
+/// As in `s3a://key:secret@bucket`, where the secret may have slashes.
+fn has_password(authority: &str, path: &str) -> bool {
+    let after_host = authority.rsplit(']').next().unwrap_or_default().split_once(':');
+    after_host.is_some_and(|(_, rest)| rest.contains('@') || (rest.parse::<u16>().is_err() && path.contains('@')))
+}
+
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
@@ -153,6 +200,22 @@ mod tests {
         }
         assert_eq!(at("hdfs://name:8020").as_str(), "hdfs://name:8020/");
         assert_eq!(at("hdfs:///a").path(), "/a");
+    }
+
+    #[test]
+    fn the_default_file_system_supplies_what_a_path_lacks() {
+        let settings = Properties::from([("fs.defaultFS".into(), "hdfs://lake".into())]);
+        let qualified = |text| Location::qualified(text, &settings, "ann").unwrap().0;
+        assert_eq!(["/a", "hdfs:///a", "hdfs:/a", "../../a"].map(qualified), ["hdfs://lake/a"; 4]);
+        assert_eq!(["file:/a", "hdfs://other/a"].map(qualified), ["file:/a", "hdfs://other/a"]);
+    }
+
+    #[test]
+    fn credentials_are_refused_without_being_quoted() {
+        for text in ["s3a://id:hush@bucket/a", "s3a://id:hush/more@bucket/a"] {
+            assert!(!Location::parse(text).unwrap_err().to_string().contains("hush"));
+        }
+        assert_eq!(at("hdfs://name:8020/mail=a@b").authority(), "name:8020");
     }
 
     #[test]

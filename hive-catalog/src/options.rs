@@ -55,6 +55,15 @@ pub(crate) fn number_setting(settings: &Properties, key: &str, default: f64) -> 
     amount(text).ok_or_else(|| Error::invalid(format!("{key} is '{text}', and must be a number, zero or more")))
 }
 
+/// A whole number with one of Hadoop's units, as in `128m`.
+pub(crate) fn size_setting(settings: &Properties, key: &str) -> Result<Option<u64>> {
+    let Some(text) = settings.get(key).map(|text| text.trim().to_lowercase()) else { return Ok(None) };
+    let power = "kmgt".chars().position(|unit| text.ends_with(unit)).map_or(0, |position| position + 1);
+    let count = text[..text.len() - power.min(1)].parse::<u64>().ok();
+    let size = count.and_then(|count| count.checked_mul(1 << (10 * power))).filter(|size| *size > 0);
+    size.map(Some).ok_or_else(|| Error::invalid(format!("{key} is '{text}', and must be a number such as 3 or 128m")))
+}
+
 /// A number with one of Hive's units, or else of seconds.
 pub(crate) fn duration_setting(settings: &Properties, key: &str, default: Duration) -> Result<Duration> {
     let Some(text) = settings.get(key) else { return Ok(default) };

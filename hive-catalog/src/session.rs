@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use hive_serde::Properties;
 use parking_lot::Mutex;
 
 use crate::commit::Workspace;
@@ -21,6 +22,8 @@ pub(crate) struct SessionState {
     pub warehouse: Warehouse,
     temporary: OnceLock<TemporaryTables>,
     creating: Mutex<()>,
+    /// Those of the latest statement, which may be needed to reach the temporary tables at the end.
+    pub settings: Mutex<Arc<Properties>>,
 }
 
 /// A private metastore, and a folder for the data.
@@ -33,7 +36,12 @@ pub(crate) struct TemporaryTables {
 
 impl WarehouseSession {
     pub(crate) fn new(warehouse: Warehouse) -> Self {
-        let state = SessionState { warehouse, temporary: OnceLock::new(), creating: Mutex::new(()) };
+        let state = SessionState {
+            warehouse,
+            temporary: OnceLock::new(),
+            creating: Mutex::new(()),
+            settings: Mutex::default(),
+        };
         Self(Arc::new(Closer(Arc::new(state))))
     }
 
@@ -53,7 +61,7 @@ impl SessionState {
         if let Some(existing) = self.temporary.get() {
             return Ok(existing);
         }
-        let workspace = Workspace::new(&self.warehouse, "", "")?;
+        let workspace = Workspace::new(&self.warehouse.with_settings(&self.settings.lock()), "", "")?;
         let folder = workspace.new_directory(&self.warehouse.state_folder())?;
         let metastore = Arc::new(SqlMetastore::in_memory(self.warehouse.root())?);
         Ok(self.temporary.get_or_init(|| TemporaryTables { metastore, folder, _workspace: workspace }))
@@ -64,7 +72,8 @@ impl Closer {
     /// The session's folder takes the other temporary tables with it.
     fn drop_tables_with_a_location(&self) -> Result<()> {
         let Some(temporary) = self.0.temporary() else { return Ok(()) };
-        let transaction = Transaction::begin(self.0.clone(), TransactionOptions::default())?;
+        let options = TransactionOptions { settings: self.0.settings.lock().clone(), ..TransactionOptions::default() };
+        let transaction = Transaction::begin(self.0.clone(), options)?;
         for database in transaction.database_names()? {
             for table in transaction.temporary_tables(&database)? {
                 if table.owns_data() && !temporary.folder.contains(table.directory()?) {

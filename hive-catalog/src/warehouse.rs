@@ -56,6 +56,11 @@ impl Warehouse {
         warehouse
     }
 
+    /// The same warehouse, with its storage reached as these settings say.
+    pub fn with_settings(&self, settings: &Arc<Properties>) -> Self {
+        Self { files: self.files.with_settings(settings).unwrap_or_else(|| self.files.clone()), ..self.clone() }
+    }
+
     pub fn root(&self) -> &Location {
         &self.root
     }

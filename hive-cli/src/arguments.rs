@@ -85,7 +85,7 @@ impl Arguments {
         Self::parse_from(std::env::args_os().map(with_two_dashes))
     }
 
-    /// hive-site.xml, and the flags on top of it.
+    /// The site files, and the flags on top of them.
     pub fn options(&self) -> Result<HiveOptions> {
         let options = self.hiveconf.iter().fold(site_options()?, |options, (key, value)| options.setting(key, value));
         Ok(self.with_variables(options))
@@ -110,9 +110,14 @@ impl Arguments {
     }
 }
 
-/// The settings of hive-site.xml, if there is one.
+/// The settings of Hadoop's site files and then of Hive's, as far as there are any.
 pub fn site_options() -> Result<HiveOptions> {
-    configuration_file("hive-site.xml").into_iter().try_fold(HiveOptions::new(), HiveOptions::site_file)
+    let directory = |variable| std::env::var_os(variable).map(PathBuf::from);
+    let hadoop = directory("HADOOP_CONF_DIR").or_else(|| Some(directory("HADOOP_HOME")?.join("etc/hadoop")));
+    let of_hadoop =
+        |name| configuration_file(name).or_else(|| Some(hadoop.as_ref()?.join(name)).filter(|path| path.is_file()));
+    let files = [of_hadoop("core-site.xml"), of_hadoop("hdfs-site.xml"), configuration_file("hive-site.xml")];
+    files.into_iter().flatten().try_fold(HiveOptions::new(), HiveOptions::site_file)
 }
 
 fn configuration_file(name: &str) -> Option<PathBuf> {

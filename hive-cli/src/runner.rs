@@ -154,7 +154,7 @@ impl Runner {
 
     async fn statement(&mut self, text: &str) -> Result<(), Failure> {
         if self.echoes {
-            print(format!("{}\n", text.trim()).as_bytes())?;
+            print(format!("{}\n", datafusion_hive::without_secrets(text.trim())).as_bytes())?;
         }
         let started = Instant::now();
         let mut running =

@@ -117,8 +117,8 @@ fn refuse_what_is_not_built(settings: &Settings) -> Result<()> {
 
 /// A session could read or replace such a file.
 fn refuse_reachable_secrets(settings: &Settings, access: &Access) -> Result<()> {
-    let warehouse = given(settings, "hive.metastore.warehouse.dir").map(|text| Location::parse(text)?.local_path());
-    let roots = access.roots.iter().flatten().cloned().chain(warehouse.transpose()?);
+    let warehouse = given(settings, "hive.metastore.warehouse.dir").map(Location::parse).transpose()?;
+    let roots = access.roots.iter().flatten().cloned().chain(warehouse.and_then(|root| root.local_path().ok()));
     let roots: Vec<_> = roots.filter_map(|root| root.canonicalize().ok()).collect();
     for file in [PASSWORD_FILE, KEY_FILE].into_iter().filter_map(|key| given(settings, key)) {
         let path = std::fs::canonicalize(file)?;
@@ -163,7 +163,9 @@ fn tls_config(settings: &Settings) -> Result<Option<Arc<rustls::ServerConfig>>> 
 fn access(settings: &Settings) -> Result<Access> {
     const PATHS: &str = "hive.server2.allow.paths";
     let root = |path: &str| {
-        Some(PathBuf::from(path.trim())).filter(|root| root.is_absolute()).ok_or_else(|| bad_value(PATHS, path))
+        let is_absolute = path.trim().starts_with('/') || path.contains(":/");
+        let root = Location::parse(path.trim()).ok().filter(|_| is_absolute).ok_or_else(|| bad_value(PATHS, path))?;
+        Ok::<_, Error>(root.local_path().unwrap_or_else(|_| PathBuf::from(root.as_str())))
     };
     Ok(Access {
         runs_code: parsed(settings, "hive.server2.allow.code", false)?,

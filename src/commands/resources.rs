@@ -84,7 +84,7 @@ fn find(session: &HiveSession, kind: Kind, name: &str) -> Result<Option<PathBuf>
         Kind::Jar => session.shared.access.check_code("load a jar")?,
         Kind::File => {}
     }
-    let path = session.location(name)?.local_path()?;
+    let path = session.local_copy(name)?;
     if session.shared.scratch.is_none() {
         path.metadata().map_err(|error| Error::invalid(format!("cannot add {name}: {error}")))?;
     }

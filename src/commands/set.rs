@@ -3,7 +3,7 @@
 use hive_serde::Properties;
 
 use super::first_word;
-use crate::settings::{Name, TIME_ZONE, Variables, is_secret};
+use crate::settings::{Name, TIME_ZONE, Variables, is_secret, shown};
 use crate::{Error, HiveSession, Output, Result};
 
 pub(super) fn set(session: &HiveSession, text: &str) -> Result<Output> {
@@ -14,7 +14,8 @@ pub(super) fn set(session: &HiveSession, text: &str) -> Result<Output> {
         (_, None) => vec![show(variables, &variables.substitute(text)?)?],
         (_, Some((name, value))) => {
             let name = variables.substitute(name.trim())?.into_owned();
-            let value = variables.substitute(value.trim())?.into_owned();
+            let value =
+                variables.for_value_of(name.trim_start_matches("hiveconf:")).substitute(value.trim())?.into_owned();
             assign(session, variables, &name, value)?;
             return Ok(Output::none());
         }
@@ -81,7 +82,7 @@ fn show(variables: &Variables, name: &str) -> Result<String> {
 
 fn listing(variables: &Variables, settings: &Properties) -> Vec<String> {
     let mut lines: Vec<_> =
-        settings.iter().filter(|(key, _)| !is_secret(key)).map(|(k, v)| format!("{k}={v}")).collect();
+        settings.iter().filter_map(|(key, value)| Some(format!("{key}={}", shown(key, value)?))).collect();
     lines.extend(variables.hivevars.iter().map(|(name, value)| format!("hivevar:{name}={value}")));
     lines.sort();
     lines.extend(variables.system.iter().map(|(name, value)| format!("system:{name}={value}")));

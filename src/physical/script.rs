@@ -21,7 +21,7 @@ use hive_serde::format::{FileSpec, StorageFormat};
 use tokio::process::{Child, Command};
 use tokio::runtime::Handle;
 
-use crate::settings::is_secret;
+use crate::settings::shown;
 use crate::{Access, Error, Result};
 
 const BATCH_ROWS: usize = 8192;
@@ -115,7 +115,8 @@ impl ScriptRunner {
             .transaction
             .settings()
             .iter()
-            .filter(|(key, value)| !is_secret(key) && value.len() < MAX_VARIABLE_BYTES);
+            .filter_map(|(key, value)| Some((key, shown(key, value)?.into_owned())))
+            .filter(|(_, value)| value.len() < MAX_VARIABLE_BYTES);
         let ((stdin, feed), (output, stdout), (errors, stderr)) = (io::pipe()?, io::pipe()?, io::pipe()?);
         let child = Command::new(added.unwrap_or_else(|| program.into()))
             .args(arguments)

@@ -87,6 +87,15 @@ impl StatementContext {
         self.session.location(&path.value).map_err(|error| error.at(path.span))
     }
 
+    /// As `location`, for a statement that may say LOCAL.
+    pub fn location_if(&self, is_local: bool, path: &Text) -> Result<Location> {
+        if is_local {
+            self.session.local_location(&path.value).map_err(|error| error.at(path.span))
+        } else {
+            self.location(path)
+        }
+    }
+
     pub fn table_name(&self, name: &ObjectName) -> TableName {
         TableName::new(name.database.as_deref().unwrap_or(&self.database), &name.name)
     }

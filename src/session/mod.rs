@@ -3,6 +3,7 @@
 mod context;
 mod engine;
 mod names;
+mod paths;
 mod rehearsal;
 pub(crate) mod worker;
 
@@ -59,6 +60,8 @@ pub(crate) struct Shared {
     /// Only a rehearsal has one.
     pub scratch: Option<Arc<Scratch>>,
     tables: WarehouseSession,
+    /// The copies of remote files that were added.
+    downloads: Mutex<Vec<tempfile::TempDir>>,
     on_wait: Option<WaitListener>,
     interrupt: Notify,
     choices: Mutex<Choices>,
@@ -151,16 +154,6 @@ impl HiveSession {
         self.shared.choices.lock()
     }
 
-    /// The path or URI as a location that this session may use.
-    pub(crate) fn location(&self, text: &str) -> Result<Location> {
-        let location = Location::parse(text)?;
-        self.shared.access.check_path(&location, self.shared.warehouse.root())?;
-        match &self.shared.scratch {
-            Some(scratch) => scratch.stand_in(&location),
-            None => Ok(location),
-        }
-    }
-
     async fn run(&self, statement: &str, interrupt: &Interrupt) -> Result<Output> {
         self.shared.progress.reset();
         if let Some(command) = Command::recognize(statement) {
@@ -226,9 +219,10 @@ impl Shared {
         let user = options.user.clone().unwrap_or_else(process_user);
         let mut variables = Variables::new(Settings::default(), &options.access, &user);
         options.apply(&mut variables)?;
-        let root = warehouse_root(&variables)?;
+        let root = warehouse_root(&variables, &user)?;
         if variables.settings.get(WAREHOUSE_DIR).is_none() {
-            variables.settings.set(WAREHOUSE_DIR, root.path())?;
+            let is_plain = Location::qualified("/", variables.settings.values(), &user)?.is_local();
+            variables.settings.set(WAREHOUSE_DIR, if is_plain { root.path() } else { root.as_str() })?;
         }
         Ok((variables, user, root))
     }
@@ -248,6 +242,7 @@ impl Shared {
         };
         Arc::new(Self {
             tables: warehouse.session(),
+            downloads: Mutex::default(),
             warehouse,
             formats: options.formats,
             access: options.access,

@@ -20,8 +20,11 @@ impl Scratch {
     /// The stand-in for a place outside.
     pub fn stand_in(&self, location: &Location) -> Result<Location> {
         let outside = Location::from_path(self.0.path())?.join("outside");
-        location.local_path()?;
-        Ok(if outside.contains(location) { location.clone() } else { outside.join(location.path()) })
+        Ok(if outside.contains(location) {
+            location.clone()
+        } else {
+            outside.join(location.authority()).join(location.path())
+        })
     }
 }
 
@@ -97,7 +100,7 @@ async fn rehearse(cx: &StatementContext, statement: &Statement) -> Result<()> {
             _ = cx.resolve_query(query)?
         }
         Statement::Explain(explain) => _ = statements::writes_of(cx, &explain.statement)?,
-        Statement::Load(load) => _ = (cx.table(&load.target.table)?, cx.location(&load.path)?),
+        Statement::Load(load) => _ = (cx.table(&load.target.table)?, cx.location_if(load.local, &load.path)?),
         Statement::Import(import) => _ = cx.location(&import.path)?,
         Statement::Ddl(ddl)
             if let Ddl::CreateDatabase(create) = ddl.as_ref()

@@ -1,6 +1,7 @@
 //! A session's settings and variables.
 
 mod known;
+mod secrets;
 mod site;
 mod variables;
 
@@ -9,6 +10,9 @@ use std::sync::Arc;
 use hive_serde::Properties;
 use hive_serde::time::Zone;
 
+pub(crate) use known::current_name;
+pub use secrets::without_secrets;
+pub(crate) use secrets::{is_secret, shown, without_passwords};
 pub(crate) use site::read_site_file;
 pub(crate) use variables::{Name, Variables};
 
@@ -20,9 +24,6 @@ pub(crate) const MEMORY_LIMIT: &str = "hive.exec.memory.limit";
 /// How the Rust API and plain DataFusion SQL show a TIMESTAMP.
 pub(crate) const RUST_TIMESTAMPS: &str = "hive.arrow.timestamps";
 
-/// Keys that hold one of these never have their value shown.
-const SECRET_WORDS: [&str; 7] =
-    ["password", "secret", "access.key", "account.key", "private.key", "token", "credential"];
 /// The namespaces of Hive and Hadoop. Other keys are the user's own variables.
 const SYSTEM_PREFIXES: &[&str] =
     &["hive.", "mapreduce.", "tez.", "fs.", "dfs.", "javax.", "metastore.", "hadoop.", "ssl."];
@@ -106,11 +107,6 @@ impl Settings {
 
 fn is_system_key(key: &str) -> bool {
     SYSTEM_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
-}
-
-pub(crate) fn is_secret(key: &str) -> bool {
-    let key = key.to_ascii_lowercase();
-    is_system_key(&key) && SECRET_WORDS.iter().any(|word| key.contains(word))
 }
 
 /// Whether the key says where the warehouse is or how it is served, which holds for a session's whole life.

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use hive_serde::Properties;
 use regex::{Captures, Regex};
 
-use super::{Settings, is_secret};
+use super::secrets::is_secret_variable;
+use super::{Settings, is_secret, shown};
 use crate::{Access, Error, Result};
 
 /// A variable whose value names itself twice doubles the text with each pass.
@@ -43,6 +44,8 @@ pub(crate) struct Variables {
     /// Stands in for Java's system properties.
     pub system: Properties,
     reads_environment: bool,
+    /// Only while the value of another secret is made.
+    reveals_secrets: bool,
 }
 
 impl Variables {
@@ -56,14 +59,22 @@ impl Variables {
             ];
             system.extend(directories.into_iter().filter_map(|(key, path)| Some((key.into(), path?.to_str()?.into()))));
         }
-        Self { settings, hivevars: Properties::new(), system, reads_environment: access.reads_environment }
+        Self {
+            settings,
+            hivevars: Properties::new(),
+            system,
+            reads_environment: access.reads_environment,
+            reveals_secrets: false,
+        }
     }
 
     pub fn get(&self, name: Name) -> Option<Cow<'_, str>> {
         match name {
+            Name::Env(name) if is_secret_variable(name) && !self.reveals_secrets => None,
             Name::Env(name) => std::env::var(name).ok().filter(|_| self.reads_environment).map(Cow::Owned),
             Name::System(name) => self.system.get(name).map(Cow::from),
-            Name::Conf(key) => self.settings.get(key).filter(|_| !is_secret(key)).map(Cow::from),
+            Name::Conf(key) if self.reveals_secrets => self.settings.get(key).map(Cow::from),
+            Name::Conf(key) => shown(key, self.settings.get(key)?),
             Name::Var(name) | Name::Bare(name) => self.hivevars.get(name).map(Cow::from),
         }
     }
@@ -84,16 +95,26 @@ impl Variables {
         Err(Error::invalid(format!("variables refer to each other more than {depth} levels deep, or in a circle")))
     }
 
+    /// The variables that the value of `key` may name. One secret may be made of another.
+    pub fn for_value_of(&self, key: &str) -> Cow<'_, Self> {
+        match is_secret(key) && self.reads_environment {
+            true => Cow::Owned(Self { reveals_secrets: true, ..self.clone() }),
+            false => Cow::Borrowed(self),
+        }
+    }
+
     /// In Hadoop's files a bare name is a system property or another setting, as in `/home/${user.name}`.
-    pub fn substitute_setting(&self, text: &str) -> Result<String> {
+    pub fn substitute_setting(&self, key: &str, text: &str) -> Result<String> {
+        let variables = self.for_value_of(key);
         let hadoop = |reference: &Captures| {
             let name = &reference[0][2..reference[0].len() - 1];
-            self.get(Name::System(name))
-                .or_else(|| self.get(Name::Conf(name)))
+            variables
+                .get(name.strip_prefix("env.").map_or(Name::System(name), Name::Env))
+                .or_else(|| variables.get(Name::Conf(name)))
                 .unwrap_or(reference[0].into())
                 .into_owned()
         };
-        Ok(REFERENCE.replace_all(&self.substitute(text)?, hadoop).into_owned())
+        Ok(REFERENCE.replace_all(&variables.substitute(text)?, hadoop).into_owned())
     }
 
     fn substitute_once(&self, text: &str, max_bytes: usize) -> Result<Option<String>> {

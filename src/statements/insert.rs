@@ -54,7 +54,7 @@ fn to_directory(cx: &StatementContext, target: &DirectoryTarget, resolved: Resol
     let columns = resolved.rows.columns.iter().enumerate();
     let fields = columns.map(|(index, column)| Field::new(format!("_col{index}"), column.ty.clone()));
     let storage = super::ddl::storage::describe(cx, &target.storage, fields.collect())?;
-    let destination = Destination::Directory(cx.location(&target.path)?);
+    let destination = Destination::Directory(cx.location_if(target.local, &target.path)?);
     let write = Write::of_query(resolved.rows, WriteTarget { destination, mode: WriteMode::Overwrite });
     Ok(Write { storage: Some(storage), ..write })
 }

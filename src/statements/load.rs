@@ -12,7 +12,7 @@ use hive_catalog::layout::{bucket_of, is_hidden};
 use hive_catalog::scan::TableScan;
 use hive_catalog::{
     AcidKind, CommitExtras, Destination, Field, FileStatus, Manifest, Partition, StorageDescriptor, Table, TableKind,
-    WriteMode, WriteTarget,
+    WriteMode, WriteTarget, concurrently,
 };
 use hive_dialect::ast::Load;
 use hive_serde::HiveType;
@@ -47,7 +47,7 @@ pub(super) async fn run(cx: &StatementContext, load: &Load) -> Result<Output> {
 
 /// What the path matches, or what is in the one directory that it matches.
 fn find_sources(cx: &StatementContext, load: &Load, table: &Table) -> Result<Vec<FileStatus>> {
-    let (pattern, dfs) = (cx.location(&load.path)?, cx.warehouse.warehouse().dfs());
+    let (pattern, dfs) = (cx.location_if(load.local, &load.path)?, cx.warehouse.warehouse().dfs());
     let visible = |found: Vec<FileStatus>| found.into_iter().filter(|at| !is_hidden(at.location.name())).collect_vec();
     let mut sources = dfs.glob(&pattern)?;
     if sources.first().is_none_or(|first| first.location != pattern) {
@@ -101,9 +101,9 @@ async fn place_files(
     check_format(cx, table, storage, files).map_err(|error| error.at(load.path.span))?;
     let mut manifests = Vec::new();
     for write in cx.warehouse.prepare_writes(vec![target])? {
-        let stage =
-            |file: &FileStatus| cx.warehouse.stage_file(&write, &file.location, file.location.name(), !load.local);
-        manifests.push(Manifest { files: files.iter().map(stage).try_collect()?, write });
+        let (warehouse, moved) = (&cx.warehouse, !load.local);
+        let stage = |file: &FileStatus| warehouse.stage_file(&write, &file.location, file.location.name(), moved);
+        manifests.push(Manifest { files: concurrently(files, |_| &write.staging, stage)?, write });
     }
     let moved_files = files.iter().filter(|_| !load.local).map(|file| file.location.clone()).collect();
     let written = compact::candidates(cx, &manifests);

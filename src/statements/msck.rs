@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use hive_catalog::layout::{is_hidden, partition_name, unescape};
-use hive_catalog::{Field, FileStatus, Location, Partition, PartitionFilter, Table};
+use hive_catalog::{Field, FileStatus, Location, Partition, PartitionFilter, Table, concurrently};
 use hive_dialect::ast::Msck;
 use itertools::Itertools;
 
@@ -21,12 +21,11 @@ pub(super) fn run(cx: &StatementContext, msck: &Msck) -> Result<Output> {
     }
     let known = cx.warehouse.partitions(&table, &PartitionFilter::default())?;
     let mut found = unknown_partitions(cx, &table, &known)?;
-    let mut missing = Vec::new();
-    for partition in known {
-        if partition.location.as_ref().map(|location| dfs.status(location)).transpose()?.flatten().is_none() {
-            missing.push(partition);
-        }
-    }
+    let top = table.directory()?;
+    let look = |partition: &Partition| partition.location.as_ref().map(|location| dfs.status(location)).transpose();
+    let statuses = concurrently(&known, |partition| partition.location.as_ref().unwrap_or(top), look)?;
+    let absent = known.into_iter().zip(statuses).filter(|(_, status)| !matches!(status, Some(Some(_))));
+    let mut missing = absent.map(|(partition, _)| partition).collect_vec();
     if let Some(filter) = &msck.filter {
         for list in [&mut found, &mut missing] {
             let values = list.iter().map(|partition| partition.values.clone()).collect_vec();
@@ -63,10 +62,10 @@ fn unknown_partitions(cx: &StatementContext, table: &Table, known: &[Partition])
     let mut level = vec![(table.directory()?.clone(), Vec::new())];
     for key in &table.partition_keys {
         let mut next = Vec::new();
-        for (directory, values) in &level {
-            for entry in
-                cx.warehouse.warehouse().dfs().list(directory)?.iter().filter(|at| !claimed.contains(&at.location))
-            {
+        let dfs = cx.warehouse.warehouse().dfs();
+        let listings = concurrently(&level, |(directory, _)| directory, |(directory, _)| dfs.list(directory))?;
+        for ((_, values), entries) in level.iter().zip(listings) {
+            for entry in entries.iter().filter(|at| !claimed.contains(&at.location)) {
                 let value = value_in_name(cx, key, entry)?;
                 next.extend(value.map(|value| (entry.location.clone(), [&values[..], &[value]].concat())));
             }

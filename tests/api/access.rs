@@ -35,6 +35,9 @@ async fn a_confined_session_stays_inside_its_roots() {
         "ADD JAR ${open}/rows",
         "SELECT TRANSFORM (n) USING 'cat' FROM t",
         "SET hive.metastore.warehouse.dir=${closed}",
+        "SET fs.default.name=hdfs://127.0.0.1:1",
+        "SET fs.s3a.bucket.b.endpoint=http://127.0.0.1:1",
+        "dfs -ls hdfs://127.0.0.1:1${open}",
     ] {
         assert_eq!(run(statement).await.map_err(|error| error.kind).err(), Some(ErrorKind::Denied), "{statement}");
     }

@@ -2,8 +2,10 @@
 
 use std::cell::OnceCell;
 
+use itertools::Itertools;
+
 use crate::metastore::Occupant;
-use crate::warehouse::METASTORE_FILE;
+use crate::warehouse::{METASTORE_FILE, STATE_FOLDER};
 use crate::{Error, Location, Result, Warehouse};
 
 const SYSTEM_DIRECTORIES: [&str; 17] = [
@@ -11,6 +13,7 @@ const SYSTEM_DIRECTORIES: [&str; 17] = [
     "/tmp", "/usr", "/var", "/Users",
 ];
 const PARENTS_OF_HOMES: [&str; 2] = ["/home", "/Users"];
+const SYSTEM_DIRECTORIES_OF_HDFS: [&str; 4] = ["/apps", "/tmp", "/user", "/warehouse"];
 
 /// Judges directories by where their links really lead.
 pub(crate) struct Guard<'a> {
@@ -58,10 +61,20 @@ impl<'a> Guard<'a> {
             let verb = if *keystone == real || keystone == directory { "is" } else { "holds" };
             return Ok(Some(format!("it {verb} {what}")));
         }
-        if real.parent().is_some_and(|parent| PARENTS_OF_HOMES.contains(&parent.path())) {
+        let (system, homes): (&[_], &[_]) = match real.scheme() {
+            "file" => (&[], &PARENTS_OF_HOMES),
+            "hdfs" => (&SYSTEM_DIRECTORIES_OF_HDFS, &["/user"]),
+            _ => (&[], &[]),
+        };
+        if system.contains(&real.path()) {
+            return Ok(Some("it is a system directory".to_owned()));
+        }
+        if real.parent().is_some_and(|parent| homes.contains(&parent.path())) {
             return Ok(Some("it is a home directory".to_owned()));
         }
-        if self.warehouse.files.exists(&real.join(METASTORE_FILE))? {
+        // A remote warehouse has its catalog elsewhere.
+        let sign = if real.is_local() { real.join(METASTORE_FILE) } else { directory.join(STATE_FOLDER) };
+        if self.warehouse.files.exists(&sign)? {
             return Ok(Some("it is another warehouse".to_owned()));
         }
         let nominal = real.rebased(root, self.warehouse.root()).unwrap_or(real);
@@ -72,17 +85,17 @@ impl<'a> Guard<'a> {
         Ok((is_ours && !is_temporary_table).then(|| "it is part of the warehouse's own records".to_owned()))
     }
 
-    /// Whatever has its location at or below `directory`, by that name or by its real one.
+    /// Whatever has its location at or below `directory`, by that name, by its real one or by another spelling.
     ///
     /// Each comes with the path by which `directory` reaches it, and whether that takes a link.
     pub fn occupants(&self, directory: &Location) -> Result<Vec<(Occupant, Location, bool)>> {
         let real = self.warehouse.files.resolve(directory)?;
         let nominal = real.rebased(&self.landmarks()?.root, self.warehouse.root()).unwrap_or(real);
         let mut found = Vec::new();
-        for name in [Some(directory), (nominal != *directory).then_some(&nominal)].into_iter().flatten() {
+        for name in self.warehouse.files.spellings(directory).iter().chain([&nominal]).unique() {
             found.extend(self.warehouse.metastore.occupants(name)?.into_iter().filter_map(|occupant| {
                 let path = occupant.location.rebased(name, directory)?;
-                Some((occupant, path, name != directory))
+                Some((occupant, path, name != directory && name.is_local()))
             }));
         }
         Ok(found)

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Workspace, sync_all};
+use itertools::Itertools;
+
+use super::{Copies, Workspace, sync_all};
 use crate::metastore::{Change, CommitId, Step};
 use crate::model::now;
 use crate::{Error, Location, Result, Warehouse};
@@ -40,7 +42,10 @@ impl Warehouse {
 
     /// Takes back those of the steps that were done. It can itself be interrupted and run again.
     pub(super) fn undo(&self, commit: CommitId, owner: &str, steps: &[Step]) -> Result<()> {
-        let files = &self.files;
+        let (files, copies) = (&self.files, Copies::new(self, owner, steps));
+        self.await_stragglers(steps, copies.largest_under_way()?)?;
+        copies.undo()?;
+        let steps: Vec<_> = steps.iter().filter(|step| !step.is_on_object_store()).collect();
         let renames = steps.iter().filter_map(|step| match step {
             Step::Rename { from, to } => Some((from, to)),
             Step::MakeDirectory(_) => None,
@@ -63,8 +68,16 @@ impl Warehouse {
                 Step::Rename { .. } => {}
             }
         }
-        sync_all(files.as_ref(), steps.iter().flat_map(Step::locations).filter_map(Location::parent).collect())?;
+        sync_all(files.as_ref(), steps.into_iter().flat_map(Step::locations).filter_map(Location::parent).collect())?;
         self.metastore.apply(&[Change::EndCommit(commit)])
+    }
+
+    /// A remote service may still be working on the commit's last requests.
+    fn await_stragglers(&self, steps: &[Step], bytes: u64) -> Result<()> {
+        let roots = steps.iter().flat_map(Step::locations).map(Location::root).unique();
+        let times: Vec<_> = roots.map(|root| self.files.settling_time(&root, bytes)).try_collect()?;
+        std::thread::sleep(times.into_iter().max().unwrap_or_default());
+        Ok(())
     }
 
     fn remove_dead_workspaces(&self) -> Result<()> {
@@ -89,7 +102,8 @@ impl Warehouse {
         let horizon = self.readers.horizon(self.metastore.as_ref())?;
         let remove = |folder: Location| self.files.remove(&folder).and_then(|()| self.metastore.forget_trash(&folder));
         // One folder that cannot be removed must not keep the others.
-        let outcomes: Vec<_> = self.metastore.expired_trash(horizon, now())?.into_iter().map(remove).collect();
+        let expired = self.metastore.expired_trash(horizon, now())?.into_iter();
+        let outcomes: Vec<_> = expired.filter(|folder| self.files.is_at_hand(folder)).map(remove).collect();
         outcomes.into_iter().collect()
     }
 }

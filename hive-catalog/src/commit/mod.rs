@@ -14,7 +14,10 @@
 //!
 //! Readers wait for none of this. The intent is recorded before any file moves, and kept while an older snapshot
 //! lives, so a reader can always correct what it lists and follow a file to where it went.
+//!
+//! An object store has no rename, and does step 2 as [`copying`] describes.
 
+mod copying;
 mod guard;
 mod housekeeping;
 mod workspace;
@@ -23,17 +26,22 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
+use copying::Copies;
 pub(crate) use guard::Guard;
 pub(crate) use workspace::Workspace;
 
 use crate::layout::is_hidden;
 use crate::metastore::{Change, Intent, Move, Step, TrashFolder};
 use crate::model::now;
-use crate::storage::FileSystem;
-use crate::{Error, Location, Partition, Result, Table, Warehouse};
+use crate::storage::{FileSystem, Survey};
+use crate::{Error, FileStatus, Location, Partition, Result, Table, Warehouse};
 
 /// Syncs that wait together share the disk's flushes.
 const SYNC_THREADS: usize = 16;
+/// Starts the name of a trash folder beside data that cannot be renamed into the warehouse's own.
+const TRASH_PREFIX: &str = ".hive-trash_";
+
+type MayGoOn<'a> = &'a (dyn Fn() -> Result<()> + Sync);
 
 /// A commit being planned. Nothing happens until it is run. Its maker holds the locks on all that it touches.
 pub(crate) struct Commit<'a> {
@@ -52,6 +60,16 @@ pub(crate) struct Commit<'a> {
     made: BTreeSet<Location>,
     departed: BTreeSet<Location>,
     unsynced: BTreeSet<Location>,
+    /// What goes from an object store.
+    departing: Vec<FileStatus>,
+    /// Until the plan is run.
+    survey: Option<Arc<Survey>>,
+}
+
+impl Warehouse {
+    fn is_trash(&self, location: &Location) -> bool {
+        self.trash_folder().contains(location) || location.path().split('/').any(|name| name.starts_with(TRASH_PREFIX))
+    }
 }
 
 impl<'a> Commit<'a> {
@@ -63,7 +81,9 @@ impl<'a> Commit<'a> {
         retention: Duration,
     ) -> Result<Self> {
         warehouse.recover(&|touched| directories.iter().any(|own| own.contains(touched) || touched.contains(own)))?;
-        let (changes, temporary_changes, prune, intent, trash, made, departed, unsynced) = Default::default();
+        let (changes, temporary_changes, prune, intent, trash, made, departed, unsynced, departing) =
+            Default::default();
+        let survey = Some(warehouse.files.survey(&[directories, &workspace.directories()].concat())?);
         let guard = Guard::new(warehouse);
         Ok(Self {
             warehouse,
@@ -78,6 +98,8 @@ impl<'a> Commit<'a> {
             made,
             departed,
             unsynced,
+            departing,
+            survey,
         })
     }
 
@@ -116,15 +138,24 @@ impl<'a> Commit<'a> {
         let files = &self.warehouse.files;
         let has_departed = from.ancestors().any(|ancestor| self.departed.contains(&ancestor));
         let Some(top) = files.status(from)?.filter(|_| !has_departed) else { return Ok(()) };
-        let is_new = self.workspace.contains(from);
-        for status in files.walk(top, &|_| true, &|directory| !directory.is_link)? {
-            let to = status.location.rebased(from, to).unwrap_or_else(|| to.clone());
-            self.unsynced.extend(is_new.then(|| to.clone()));
-            self.intent.moves.push(Move { entry: status.into(), to });
+        if !(from.is_local() && to.is_local() || files.can_rename(from, to)) {
+            return Err(Error::invalid(format!("cannot move {from} to {to}, which is on other storage")));
         }
-        self.unsynced.extend(from.parent().filter(|_| !is_new).into_iter().chain(to.parent()));
+        let is_new = self.workspace.contains(from);
+        let entries = files.walk(top, &|_| true, &|directory| !directory.is_link)?;
+        let target = |status: &FileStatus| status.location.rebased(from, to).unwrap_or_else(|| to.clone());
+        let moves: Vec<_> =
+            entries.iter().map(|status| Move { to: target(status), entry: status.clone().into() }).collect();
+        if from.is_on_object_store() {
+            self.plan_copies(&moves);
+            self.departing.extend(entries.into_iter().filter(|_| !is_new));
+        } else {
+            self.unsynced.extend(moves.iter().filter(|_| is_new).map(|step| step.to.clone()));
+            self.unsynced.extend(from.parent().filter(|_| !is_new).into_iter().chain(to.parent()));
+            self.intent.steps.push(Step::Rename { from: from.clone(), to: to.clone() });
+        }
+        self.intent.moves.extend(moves);
         self.departed.insert(from.clone());
-        self.intent.steps.push(Step::Rename { from: from.clone(), to: to.clone() });
         Ok(())
     }
 
@@ -136,7 +167,7 @@ impl<'a> Commit<'a> {
         }
         let (folder, path) = match self.warehouse.files.can_rename(&self.warehouse.state_folder(), &parent) {
             true => (self.trash_in(self.warehouse.trash_folder(), "", purge), location.path()),
-            false => (self.trash_in(parent, ".hive-trash_", purge), location.name()),
+            false => (self.trash_in(parent, TRASH_PREFIX, purge), location.name()),
         };
         let to = folder.join(path);
         self.unsynced.extend(to.ancestors().take_while(|above| folder.contains(above)).filter_map(|at| at.parent()));
@@ -167,8 +198,9 @@ impl<'a> Commit<'a> {
     }
 
     /// Does all that was planned, except the temporary changes, or nothing. `may_go_on` is asked before each step.
-    pub fn run(&mut self, may_go_on: &dyn Fn() -> Result<()>) -> Result<()> {
+    pub fn run(&mut self, may_go_on: MayGoOn) -> Result<()> {
         let Warehouse { metastore, readers, files, .. } = self.warehouse;
+        self.survey = None;
         may_go_on()?;
         if self.intent.steps.is_empty() && self.changes.is_empty() {
             return Ok(());
@@ -179,15 +211,22 @@ impl<'a> Commit<'a> {
         if self.intent.steps.is_empty() {
             return metastore.apply(&self.changes);
         }
+        if self.trash.keys().any(|(holder, _)| *holder == self.warehouse.trash_folder()) {
+            files.make_shared_directory(&self.warehouse.trash_folder())?;
+        }
         let commit = metastore.begin_commit(lease.owner(), &self.intent)?;
         self.changes.push(Change::EndCommit(commit));
-        let outcome = (self.intent.steps.iter())
+        let may_step = || may_go_on().and_then(|()| lease.confirm());
+        let outcome = (self.intent.steps.iter().filter(|step| !step.is_on_object_store()))
             .try_for_each(|step| {
-                may_go_on().and_then(|()| lease.confirm())?;
+                may_step()?;
                 match step {
                     Step::MakeDirectory(directory) => files.make_directory(directory),
                     Step::Rename { from, to } => files.rename_making_parents(from, to),
                 }
+            })
+            .and_then(|()| {
+                Copies::new(self.warehouse, lease.owner(), &self.intent.steps).run(&self.departing, &may_step)
             })
             .and_then(|()| sync_all(files.as_ref(), std::mem::take(&mut self.unsynced)))
             .and_then(|()| may_go_on())
@@ -196,15 +235,19 @@ impl<'a> Commit<'a> {
         let is_settled = !matches!(outcome, Err(Error::Metastore(_))) || metastore.apply(&[]).is_ok();
         // Without its locks, a writer must leave the undoing to others: the directories may hold their files by now.
         if outcome.is_err() && is_settled && lease.confirm().is_ok() {
-            // If this fails too, the next process undoes the rest. There are no steps if only the answer was lost.
-            let _ = metastore.steps(commit).and_then(|steps| self.warehouse.undo(commit, lease.owner(), &steps));
+            match metastore.steps(commit) {
+                // The commit has ended, and only the answer was lost.
+                Ok(steps) if steps.is_empty() && matches!(outcome, Err(Error::Metastore(_))) => return Ok(()),
+                // If this fails too, the next process undoes the rest.
+                steps => drop(steps.and_then(|steps| self.warehouse.undo(commit, lease.owner(), &steps))),
+            }
         }
         outcome
     }
 }
 
 fn sync_all(files: &dyn FileSystem, locations: BTreeSet<Location>) -> Result<()> {
-    let locations = Vec::from_iter(locations);
+    let locations = Vec::from_iter(locations.into_iter().filter(Location::is_local));
     std::thread::scope(|scope| {
         let shares = locations.chunks(locations.len().div_ceil(SYNC_THREADS).max(1));
         let threads: Vec<_> =

@@ -1,7 +1,5 @@
 //! What a writer has to itself: its locks and its staging directories.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use parking_lot::Mutex;
 
 use crate::locks::Lease;
@@ -17,7 +15,7 @@ pub(crate) struct Workspace {
     warehouse: Warehouse,
     home: Location,
     outposts: Mutex<Vec<Location>>,
-    directories_made: AtomicUsize,
+    directories: Mutex<Vec<Location>>,
     pub lease: Box<dyn Lease>,
 }
 
@@ -29,21 +27,46 @@ impl Workspace {
     pub fn new(warehouse: &Warehouse, user: &str, statement: &str) -> Result<Self> {
         let lease = warehouse.writers.lease(user, statement)?;
         let home = warehouse.scratch_folder().join(lease.owner());
-        Ok(Self { warehouse: warehouse.clone(), home, outposts: Mutex::default(), directories_made: 0.into(), lease })
+        Ok(Self {
+            warehouse: warehouse.clone(),
+            home,
+            outposts: Mutex::default(),
+            directories: Mutex::default(),
+            lease,
+        })
     }
 
     /// An empty directory from which files can be renamed into `target`.
     pub fn new_directory(&self, target: &Location) -> Result<Location> {
-        let directory = self.area_for(target)?.join(&self.directories_made.fetch_add(1, Ordering::Relaxed).to_string());
-        self.warehouse.files.make_directory(&directory)?;
+        let (area, mut directories) = (self.area_for(target)?, self.directories.lock());
+        let directory = area.join(&directories.len().to_string());
+        self.make_directory(&directory)?;
+        directories.push(directory.clone());
         Ok(directory)
+    }
+
+    /// Those that `new_directory` has given.
+    pub fn directories(&self) -> Vec<Location> {
+        self.directories.lock().clone()
+    }
+
+    /// On an object store a directory comes with its first file.
+    fn make_directory(&self, directory: &Location) -> Result<()> {
+        if directory.is_on_object_store() {
+            return Ok(());
+        }
+        self.warehouse.files.make_shared_directory(&self.warehouse.scratch_folder())?;
+        self.warehouse.files.make_directory(directory)
     }
 
     /// The staging area on the mount of `target`.
     pub fn area_for(&self, target: &Location) -> Result<Location> {
         let files = &self.warehouse.files;
-        let near = files.nearest_directory(target)?;
-        if files.can_rename(&self.warehouse.state_folder(), &near) {
+        let is_at_home = |place: &Location| files.can_rename(&self.warehouse.state_folder(), place);
+        // Only local mounts are told apart by directories that exist.
+        let near =
+            if !target.is_local() && is_at_home(target) { target.clone() } else { files.nearest_directory(target)? };
+        if is_at_home(&near) {
             return Ok(self.home.clone());
         }
         let mut outposts = self.outposts.lock();
@@ -51,9 +74,9 @@ impl Workspace {
             return Ok(outpost.clone());
         }
         let outpost = near.join(&outpost_name(self.lease.owner()));
-        files.make_directory(&self.home)?;
+        self.make_directory(&self.home)?;
         files.write(&self.home.join(&format!("{POINTER}{}", outposts.len())), outpost.as_str().as_bytes())?;
-        files.make_directory(&outpost)?;
+        self.make_directory(&outpost)?;
         outposts.push(outpost.clone());
         Ok(outpost)
     }
@@ -70,14 +93,16 @@ impl Workspace {
 
 impl Drop for Workspace {
     fn drop(&mut self) {
-        // What stays is removed by the next housekeeping.
-        let _ = self.warehouse.remove_workspace(&self.home);
+        if !(self.directories.get_mut().is_empty() && self.outposts.get_mut().is_empty()) {
+            // What stays is removed by the next housekeeping.
+            let _ = self.warehouse.remove_workspace(&self.home);
+        }
     }
 }
 
 impl Warehouse {
     pub(super) fn remove_workspace(&self, home: &Location) -> Result<()> {
-        let entries = self.files.list(home)?.unwrap_or_default();
+        let Some(entries) = self.files.list(home)? else { return Ok(()) };
         for pointer in entries.iter().filter(|entry| entry.location.name().starts_with(POINTER)) {
             let Some((file, _)) = self.files.open(&pointer.location)? else { continue };
             let outpost = Location::from_stored(String::from_utf8_lossy(&file.read(0..file.size())?).into_owned());

@@ -14,6 +14,7 @@ use super::deletes::DeletedRows;
 use super::partitions::Part;
 use crate::acid::AcidState;
 use crate::row_id::bucket_property;
+use crate::storage::concurrently;
 use crate::{AcidKind, BucketLayout, ColumnStatisticsMap, DataFile, Result, StorageDescriptor, Transaction, layout};
 
 /// With this property, the ROW__ID of an insert-only table names the write and bucket of a row's file. Else it is NULL.
@@ -92,11 +93,11 @@ impl<'a> Lister<'a> {
     }
 
     pub fn list(mut self, parts: Vec<Part>) -> Result<Vec<Directory>> {
-        parts.into_iter().map(|part| self.directory(part)).collect()
+        let states = concurrently(&parts, |part| &part.location, |part| self.contents(part))?;
+        parts.into_iter().zip(states).map(|(part, state)| self.directory(part, state)).collect()
     }
 
-    fn directory(&mut self, part: Part) -> Result<Directory> {
-        let state = self.contents(&part)?;
+    fn directory(&mut self, part: Part, state: AcidState) -> Result<Directory> {
         let encoding = self.encoding(&part.storage)?;
         let is_full_acid = self.scan.table.acid() == Some(AcidKind::Full);
         let shows_write_ids = self.scan.table.acid() == Some(AcidKind::InsertOnly)

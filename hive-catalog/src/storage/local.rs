@@ -1,7 +1,7 @@
 //! Files on this machine.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::sync::Arc;
@@ -9,7 +9,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use hive_serde::format::FileBytes;
 
-use super::{FileStatus, FileSystem, OpenFile};
+use super::new_file::Sink;
+use super::{FileOwner, FileStatus, FileSystem, NewFile, OpenFile};
 use crate::{Error, Location, Result};
 
 #[derive(Debug)]
@@ -33,8 +34,7 @@ fn describe(location: Location, own: Metadata) -> Result<FileStatus> {
         modified: metadata.mtime().saturating_mul(1_000_000_000).saturating_add(metadata.mtime_nsec()),
         id: metadata.ino(),
         mode: metadata.mode() & 0o7777,
-        user_id: metadata.uid(),
-        group_id: metadata.gid(),
+        owner: FileOwner::Ids { user: metadata.uid(), group: metadata.gid() },
     })
 }
 
@@ -68,9 +68,9 @@ impl FileSystem for LocalFileSystem {
         }))
     }
 
-    fn create(&self, location: &Location) -> Result<Box<dyn Write + Send>> {
+    fn create(&self, location: &Location) -> Result<NewFile> {
         let file = File::create_new(location.local_path()?).map_err(Error::io("create", location))?;
-        Ok(Box::new(file))
+        Ok(NewFile::new(location, file))
     }
 
     fn make_directory(&self, directory: &Location) -> Result<()> {
@@ -137,6 +137,12 @@ impl FileSystem for LocalFileSystem {
     }
 }
 
+impl Sink for File {
+    fn finish(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 struct LocalFile {
     file: File,
     location: Location,
@@ -153,10 +159,7 @@ impl FileBytes for LocalFile {
     }
 
     fn read(&self, range: Range<u64>) -> hive_serde::Result<Bytes> {
-        if range.start > range.end || range.end > self.size {
-            let reason = format!("it has {} bytes, and refers to bytes {} to {}", self.size, range.start, range.end);
-            return Err(hive_serde::Error::corrupt(self.path(), reason));
-        }
+        super::check_range(self, &range)?;
         let mut bytes = vec![0; (range.end - range.start) as usize];
         let read = self.file.read_exact_at(&mut bytes, range.start);
         read.map_err(|error| hive_serde::Error::corrupt(self.path(), error))?;

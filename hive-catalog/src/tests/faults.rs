@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use super::lab::{Contents, Lab, partitioned, plain, transactional};
+use super::lab::{Contents, Lab, Storage, partitioned, plain, transactional};
 use crate::acid::CompactionKind;
 use crate::*;
 
@@ -20,9 +20,9 @@ enum Fault {
     Cancel,
 }
 
-fn furnished() -> Lab {
-    let lab = Lab::new();
-    let abroad = Table { location: Some(lab.top.join("abroad/far")), ..plain("far") };
+fn furnished(storage: Storage) -> Lab {
+    let lab = Lab::on(storage);
+    let abroad = Table { location: Some(lab.abroad.join("far")), ..plain("far") };
     for table in [plain("t"), partitioned("p"), transactional(plain("acid")), abroad] {
         let name = table.name.name.clone();
         lab.create(table);
@@ -42,7 +42,7 @@ fn state(lab: &Lab, reader: &Transaction) -> State {
         true => (path.replace(|c: char| c.is_ascii_digit(), ""), text),
         false => (path, text),
     };
-    (reader.contents(), lab.tree("").into_iter().map(without_ids).collect())
+    (reader.contents(), lab.tree("").into_iter().chain(lab.tree_at(lab.abroad.clone())).map(without_ids).collect())
 }
 
 /// Runs `statement` with a fault at its `nth` file operation. Returns its outcome, and whether it got that far.
@@ -68,17 +68,22 @@ fn strike(lab: &Lab, statement: Statement, fault: Fault, nth: usize) -> (Result<
 }
 
 fn survives(statement: Statement) {
-    let unharmed = furnished();
+    survives_on(Storage::Local, statement);
+    survives_on(Storage::S3, statement);
+}
+
+fn survives_on(storage: Storage, statement: Statement) {
+    let unharmed = furnished(storage);
     let old = state(&unharmed, &unharmed.begin());
     statement(&unharmed, &unharmed.begin()).unwrap();
     let new = state(&unharmed, &unharmed.begin());
     assert_ne!(old, new);
     for (fault, step) in [(Fault::Kill, 1), (Fault::Error, 1), (Fault::KillWhileUndoing, 2), (Fault::Cancel, 5)] {
-        let mut lab = furnished();
+        let mut lab = furnished(storage);
         for nth in (0..).step_by(step) {
             let older_reader = lab.begin();
             let (outcome, was_struck) = strike(&lab, statement, fault, nth);
-            let context = format!("{fault:?} at operation {nth} gave {outcome:?}");
+            let context = format!("on {storage:?}, {fault:?} at operation {nth} gave {outcome:?}");
             let expected = if outcome.is_ok() { &new } else { &old };
             assert_eq!(lab.begin().contents(), expected.0, "before recovery: {context}");
             let next = lab.reopen().begin(TransactionOptions::default()).unwrap();
@@ -93,7 +98,7 @@ fn survives(statement: Statement) {
                 break;
             }
             if outcome.is_ok() {
-                lab = furnished();
+                lab = furnished(storage);
             }
         }
     }
@@ -138,6 +143,7 @@ fn a_table_created_with_its_rows() {
 #[test]
 fn a_rename() {
     survives(|_, transaction| transaction.rename("p", "q"));
+    survives_on(Storage::Azure, |_, transaction| transaction.rename("p", "q"));
 }
 
 #[test]
@@ -160,7 +166,7 @@ fn a_compaction() {
 #[test]
 fn a_metastore_that_fails_at_either_of_its_writes() {
     for event in ["INSERT ON commits", "INSERT ON tables"] {
-        let lab = furnished();
+        let lab = furnished(Storage::Local);
         let (old, tree) = (lab.begin().contents(), lab.tree(""));
         let database = rusqlite::Connection::open(lab.top.join("warehouse/.hive/metastore.db").path()).unwrap();
         database
@@ -173,7 +179,7 @@ fn a_metastore_that_fails_at_either_of_its_writes() {
 
 #[test]
 fn data_that_cannot_be_put_back_is_not_purged() {
-    let lab = furnished();
+    let lab = furnished(Storage::Local);
     let directory = lab.top.join("warehouse/t").local_path().unwrap();
     let watched = directory.clone();
     *lab.files.hook.write() = Some(Box::new(move || watched.exists()));
@@ -189,7 +195,7 @@ fn data_that_cannot_be_put_back_is_not_purged() {
 
 #[test]
 fn a_writer_undoes_a_dead_one_before_it_writes() {
-    let lab = furnished();
+    let lab = furnished(Storage::Local);
     let (survivor, old_file) = (lab.reopen(), lab.top.join("warehouse/t/000000_0"));
     *lab.files.hook.write() = Some(Box::new(move || old_file.local_path().unwrap().exists()));
     lab.begin().overwrite("t", &["lost"]).unwrap_err();

@@ -1,7 +1,7 @@
 //! A scratch warehouse, a file system that can be made to fail, and statements in a few words.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 use std::sync::Arc;
 
 use hive_serde::HiveType;
@@ -10,8 +10,9 @@ use itertools::Itertools;
 use parking_lot::RwLock;
 use tempfile::TempDir;
 
+use super::bucket::Cloud;
 use crate::acid::{CompactedFile, CompactionKind};
-use crate::metastore::Durability;
+use crate::metastore::{Change, Durability};
 use crate::storage::{FileSystem, LocalFileSystem, OpenFile};
 use crate::*;
 
@@ -32,7 +33,7 @@ impl std::fmt::Debug for TestFiles {
 }
 
 impl TestFiles {
-    fn local(&self) -> Result<LocalFileSystem> {
+    pub fn local(&self) -> Result<LocalFileSystem> {
         let may = self.hook.read().as_ref().is_none_or(|hook| hook());
         may.then_some(LocalFileSystem).ok_or(Error::io("use", &"the disk")(io::ErrorKind::StorageFull.into()))
     }
@@ -49,7 +50,7 @@ impl FileSystem for TestFiles {
         status(at) -> Option<FileStatus>;
         list(at) -> Option<Vec<FileStatus>>;
         open(at) -> Option<OpenFile>;
-        create(at) -> Box<dyn Write + Send>;
+        create(at) -> NewFile;
         make_directory(at) -> ();
         copy(from, to) -> ();
         link(from, to) -> ();
@@ -75,12 +76,22 @@ impl FileSystem for TestFiles {
     }
 }
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Storage {
+    Local,
+    S3,
+    Azure,
+}
+
 pub struct Lab {
     pub top: Location,
+    /// On another mount, or in another bucket.
+    pub abroad: Location,
+    pub cloud: Cloud,
     pub files: Arc<TestFiles>,
     pub warehouse: Warehouse,
     pub session: WarehouseSession,
-    _scratch: TempDir,
+    scratch: TempDir,
 }
 
 /// The sorted rows of each table, as `t`, or of each partition, as `t/p=a`.
@@ -88,23 +99,39 @@ pub type Contents = BTreeMap<String, Vec<String>>;
 
 impl Lab {
     pub fn new() -> Self {
-        let scratch = tempfile::tempdir().unwrap();
-        let top = Location::from_path(&scratch.path().canonicalize().unwrap()).unwrap();
-        LocalFileSystem.make_directory(&top.join("abroad")).unwrap();
-        let (files, warehouse) = Self::connect(&top);
-        Self { top, files, session: warehouse.session(), warehouse, _scratch: scratch }
+        Self::on(Storage::Local)
     }
 
-    fn connect(top: &Location) -> (Arc<TestFiles>, Warehouse) {
+    pub fn on(storage: Storage) -> Self {
+        let (scratch, cloud) = (tempfile::tempdir().unwrap(), Cloud::default());
+        let local = scratch.path().canonicalize().unwrap().display().to_string();
+        let places = match storage {
+            Storage::Local => [local.clone(), format!("{local}/abroad")],
+            Storage::S3 => ["s3a://near/top", "s3a://far/abroad"].map(str::to_owned),
+            Storage::Azure => ["abfs://near@a.test/top", "abfs://far@a.test/abroad"].map(str::to_owned),
+        };
+        let [top, abroad] = places.map(|place| Location::parse(&place).unwrap());
+        let (files, warehouse) = Self::connect(&top, &scratch, &cloud);
+        warehouse.files.make_directory(&abroad).unwrap();
+        if storage != Storage::Local {
+            let location = Some(warehouse.root().clone());
+            let default = Database { name: DEFAULT_DATABASE.to_owned(), location, ..Database::default() };
+            warehouse.metastore.apply(&[Change::PutDatabase(default)]).unwrap();
+        }
+        Self { top, abroad, cloud, files, session: warehouse.session(), warehouse, scratch }
+    }
+
+    fn connect(top: &Location, scratch: &TempDir, cloud: &Cloud) -> (Arc<TestFiles>, Warehouse) {
         let files = Arc::new(TestFiles { abroad: Some(top.join("abroad")), ..TestFiles::default() });
-        let root = top.join("warehouse");
-        let backend = crate::backend::Backend::embedded(&root, files.as_ref(), Durability::Volatile).unwrap();
-        (files.clone(), Warehouse::open_with(&root, files, backend))
+        let local = Location::from_path(&scratch.path().canonicalize().unwrap()).unwrap().join("warehouse");
+        let backend = crate::backend::Backend::embedded(&local, files.as_ref(), Durability::Volatile).unwrap();
+        let storage = if top.is_local() { files.clone() } else { cloud.mounts(files.clone()) };
+        (files, Warehouse::open_with(&top.join("warehouse"), storage, backend))
     }
 
     /// The warehouse as another process would open it.
     pub fn reopen(&self) -> WarehouseSession {
-        Self::connect(&self.top).1.session()
+        Self::connect(&self.top, &self.scratch, &self.cloud).1.session()
     }
 
     pub fn begin(&self) -> Transaction {
@@ -122,19 +149,25 @@ impl Lab {
 
     pub fn put(&self, path: &str, text: &str) -> Location {
         let location = self.top.join(path);
-        self.warehouse.dfs().create(&location).unwrap().write_all(text.as_bytes()).unwrap();
+        self.warehouse.dfs().create(&location).unwrap().finish_with(text.as_bytes()).unwrap();
         location
     }
 
     /// Every path below `path`, with the text of the files, except the warehouse's own records and any trash.
     pub fn tree(&self, path: &str) -> BTreeMap<String, Option<String>> {
-        let (files, top): (&dyn FileSystem, _) = (&LocalFileSystem, self.top.join(path));
+        self.tree_at(self.top.join(path))
+    }
+
+    pub fn tree_at(&self, top: Location) -> BTreeMap<String, Option<String>> {
+        let files = self.cloud.mounts(Arc::default());
         let is_data = |at: &FileStatus| {
             !matches!(at.location.name(), ".hive" | ".trash") && !at.location.name().starts_with(".hive-trash")
         };
         let found = files.status(&top).unwrap().map(|top| files.walk(top, &is_data, &|at| !at.is_link).unwrap());
         let describe = |at: FileStatus| {
-            (at.location.relative_to(&top).unwrap().to_owned(), std::fs::read_to_string(at.location.path()).ok())
+            let file = files.open(&at.location).unwrap().filter(|_| !at.is_directory);
+            let text = file.and_then(|(file, _)| String::from_utf8(file.read(0..file.size()).ok()?.into()).ok());
+            (at.location.relative_to(&top).unwrap().to_owned(), text)
         };
         found.into_iter().flatten().skip(1).map(describe).collect()
     }

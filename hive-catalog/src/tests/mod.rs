@@ -1,8 +1,10 @@
 //! The warehouse's guarantees, tested on files whose rows are lines of text.
 
+mod bucket;
 mod concurrency;
 mod faults;
 mod guards;
 mod lab;
+mod objects;
 mod random;
 mod transactional;

@@ -2,7 +2,7 @@
 
 use rand::prelude::*;
 
-use super::lab::{Contents, Lab, partitioned, plain, transactional};
+use super::lab::{Contents, Lab, Storage, partitioned, plain, transactional};
 use crate::acid::CompactionKind;
 use crate::*;
 
@@ -43,8 +43,7 @@ impl Simulation {
 
     fn create(&mut self, transaction: &Transaction, name: &str) {
         let mut table = if self.random.random() { partitioned(name) } else { plain(name) };
-        table.location =
-            self.random.random_ratio(1, 5).then(|| self.lab.top.join(&format!("abroad/{}", self.rows_made)));
+        table.location = self.random.random_ratio(1, 5).then(|| self.lab.abroad.join(&self.rows_made.to_string()));
         self.rows_made += 1;
         transaction.create_table(if self.random.random() { transactional(table) } else { table }).unwrap();
         self.model.insert(name.to_owned(), Vec::new());
@@ -103,9 +102,10 @@ impl Simulation {
 
 #[test]
 fn every_snapshot_keeps_matching_the_model_of_its_time() {
-    for seed in 0..6 {
+    let storages = [[Storage::Local; 6].as_slice(), &[Storage::S3, Storage::S3, Storage::Azure]].concat();
+    for (seed, storage) in (0..).zip(storages) {
         let random = StdRng::seed_from_u64(seed);
-        let mut simulation = Simulation { lab: Lab::new(), model: Contents::new(), random, rows_made: 0 };
+        let mut simulation = Simulation { lab: Lab::on(storage), model: Contents::new(), random, rows_made: 0 };
         let mut readers = Vec::new();
         for step in 0..100 {
             simulation.step();

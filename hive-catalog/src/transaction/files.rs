@@ -1,25 +1,21 @@
 //! Listing and opening files as they were when the statement began.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::{ErrorKind, Write};
 use std::sync::Arc;
 
 use hive_serde::format::FileBytes;
 
 use super::Transaction;
+use super::trail::Followed;
 use crate::acid::AcidState;
 use crate::layout::is_hidden;
 use crate::metastore::{Entry, Move};
-use crate::{DataFile, Error, Location, Result, Warehouse};
-
-/// A file slips past a search only if a commit moves it during that search.
-const SEARCHES: usize = 8;
+use crate::{DataFile, Location, NewFile, Result, Warehouse};
 
 impl Warehouse {
     /// `directory` and the visible entries below it, as they are on disk now. Empty if it does not exist.
     pub(super) fn entries_on_disk(&self, directory: &Location) -> Result<Vec<Entry>> {
-        let Some(top) = self.files.status(directory)? else { return Ok(Vec::new()) };
-        let found = self.files.walk(top, &|entry| !is_hidden(entry.location.name()), &|_| true)?;
+        let found = self.files.tree(directory, &|entry| !is_hidden(entry.location.name()))?;
         Ok(found.into_iter().map(Entry::from).collect())
     }
 }
@@ -59,45 +55,24 @@ impl Transaction {
                 entries.remove(&to);
             }
         }
+        self.0.read_ahead.expect(entries.values().filter(|entry| !entry.is_directory).map(|entry| &entry.file));
         Ok((!entries.is_empty()).then(|| entries.into_values().collect()))
     }
 
     /// Opens a file that this transaction listed, wherever later commits have moved it.
     pub fn open(&self, file: &DataFile) -> Result<Arc<dyn FileBytes>> {
-        let files = &self.warehouse().files;
-        let mut places = vec![file.location.clone()];
-        for _ in 0..SEARCHES {
-            for place in &places {
-                if let Some((bytes, _)) = files.open(place)?.filter(|(_, id)| *id == file.id) {
-                    return Ok(bytes);
-                }
-            }
-            places = self.places_of(file)?;
-        }
-        // No commit moved it, so another program has replaced or removed it.
-        let replacement = if places.len() == 1 { files.open(&file.location)? } else { None };
-        let (bytes, _) = replacement.ok_or_else(|| Error::io("open", &file.location)(ErrorKind::NotFound.into()))?;
-        Ok(bytes)
-    }
-
-    /// Every name that commits have given the file, or meant to.
-    fn places_of(&self, file: &DataFile) -> Result<Vec<Location>> {
-        let first = self.0.snapshot.read().first.version;
-        let mut places = vec![file.location.clone()];
-        let mut next = 0;
-        while let Some(place) = places.get(next).cloned() {
-            for Move { entry, to } in self.warehouse().metastore.moves(first, &place)? {
-                if entry.file.id == file.id && !places.contains(&to) {
-                    places.push(to);
-                }
-            }
-            next += 1;
-        }
-        Ok(places)
+        let files = self.warehouse().files.as_ref();
+        let in_place =
+            self.0.read_ahead.take(files, file).map_or_else(|| files.reopen(file), |bytes| Ok(Some(bytes)))?;
+        let bytes = in_place.map_or_else(|| self.search(file), Ok)?;
+        Ok(match file.location.is_on_object_store() {
+            true => Arc::new(Followed { transaction: self.clone(), file: file.clone(), bytes: bytes.into() }),
+            false => bytes,
+        })
     }
 
     /// Makes a new file in a staging directory. Writes to it are not buffered.
-    pub fn create(&self, location: &Location) -> Result<Box<dyn Write + Send>> {
+    pub fn create(&self, location: &Location) -> Result<NewFile> {
         self.warehouse().files.create(location)
     }
 }

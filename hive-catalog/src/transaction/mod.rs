@@ -16,7 +16,9 @@ mod lookup;
 mod partitions;
 mod prepare;
 mod publish;
+mod read_ahead;
 mod tables;
+mod trail;
 mod write;
 
 use std::collections::HashMap;
@@ -27,6 +29,7 @@ pub use copy::CopiedCatalog;
 use hive_serde::{Notices, Properties};
 use parking_lot::{Mutex, RwLock};
 pub use partitions::StatisticsUpdate;
+use read_ahead::ReadAhead;
 pub use write::CommitExtras;
 
 use crate::commit::Workspace;
@@ -45,9 +48,12 @@ pub struct Transaction(Arc<Shared>);
 #[derive(Debug)]
 struct Shared {
     session: Arc<SessionState>,
+    /// The session's, with this statement's settings for storage.
+    warehouse: Warehouse,
     options: TransactionOptions,
     snapshot: RwLock<Snapshot>,
     reads: Mutex<Reads>,
+    read_ahead: ReadAhead,
     writing: Mutex<Writing>,
 }
 
@@ -95,7 +101,10 @@ impl Snapshot {
 impl Transaction {
     pub(crate) fn begin(session: Arc<SessionState>, options: TransactionOptions) -> Result<Self> {
         let snapshot = RwLock::new(Snapshot::take(&session)?);
-        Ok(Self(Arc::new(Shared { session, options, snapshot, reads: Mutex::default(), writing: Mutex::default() })))
+        let warehouse = session.warehouse.with_settings(&options.settings);
+        *session.settings.lock() = options.settings.clone();
+        let (reads, read_ahead, writing) = Default::default();
+        Ok(Self(Arc::new(Shared { session, warehouse, options, snapshot, reads, read_ahead, writing })))
     }
 
     /// A transaction in which to run the statement again after a conflict.
@@ -119,11 +128,16 @@ impl Transaction {
     }
 
     pub fn warehouse(&self) -> &Warehouse {
-        &self.0.session.warehouse
+        &self.0.warehouse
     }
 
     pub fn settings(&self) -> &Arc<Properties> {
         &self.0.options.settings
+    }
+
+    /// A path or URI as this statement's user means it.
+    pub fn qualified(&self, path: &str) -> Result<Location> {
+        Location::qualified(path, self.settings(), &self.0.options.user)
     }
 
     pub fn notices(&self) -> &Notices {

@@ -260,6 +260,15 @@ impl Commit<'_> {
         let files = &self.warehouse.files;
         let parent = to.parent().unwrap_or_else(|| to.clone());
         let (area, built) = (self.workspace.area_for(&parent)?, self.workspace.new_directory(&parent)?);
+        if to.is_on_object_store() {
+            // A directory cannot appear at once there, and building it first would only copy everything twice.
+            self.plan_directory(built.clone(), to);
+            for (name, bytes) in markers {
+                files.write(&built.join(name), bytes)?;
+                self.rename(&built.join(name), &to.join(name))?;
+            }
+            return contents.into_iter().try_for_each(|(staged, name)| self.place_file(staged, &to.join(&name)));
+        }
         for (staged, name) in contents {
             let place = built.join(&name);
             if area.contains(staged) { files.rename(staged, &place) } else { files.copy(staged, &place) }?;

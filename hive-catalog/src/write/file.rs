@@ -9,7 +9,7 @@ use hive_serde::format::{FileFormat, FileWriter, StorageFormat};
 use uuid::Uuid;
 
 use super::job::Job;
-use crate::{Error, FileName, Location, Result, StagedFile};
+use crate::{Error, FileName, Location, NewFile, Result, StagedFile};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -18,6 +18,7 @@ pub(super) struct OpenFile {
     number: u32,
     extension: String,
     writer: Box<dyn FileWriter>,
+    file: NewFile,
     bytes: Arc<AtomicU64>,
     rows: u64,
 }
@@ -27,12 +28,10 @@ impl OpenFile {
         let transaction = &job.context.transaction;
         let location = job.staging.join(&Uuid::new_v4().simple().to_string());
         let bytes = Arc::new(AtomicU64::new(0));
-        let out = Counted {
-            out: BufWriter::with_capacity(BUFFER_BYTES, transaction.create(&location)?),
-            bytes: Arc::clone(&bytes),
-        };
+        let file = transaction.create(&location)?;
+        let out = Counted { out: BufWriter::with_capacity(BUFFER_BYTES, file.clone()), bytes: Arc::clone(&bytes) };
         let writer = format.writer(Box::new(out), transaction.notices()).map_err(failed(job))?;
-        Ok(Self { location, number, extension: format.extension().to_owned(), writer, bytes, rows: 0 })
+        Ok(Self { location, number, extension: format.extension().to_owned(), writer, file, bytes, rows: 0 })
     }
 
     pub fn write(&mut self, job: &Job, payload: &RecordBatch) -> Result<()> {
@@ -58,6 +57,7 @@ impl OpenFile {
 
     pub fn finish(self, job: &Job, partition: Vec<Option<String>>) -> Result<StagedFile> {
         self.writer.finish().map_err(failed(job))?;
+        self.file.finish()?;
         let is_plain_text = job.table.storage.format == StorageFormat::text() && self.extension.is_empty();
         Ok(StagedFile {
             location: self.location,

@@ -16,7 +16,7 @@ impl Beeline {
         let client =
             self.client.as_mut().ok_or_else(|| failed("there is no connection: use -u URL, or !connect URL"))?;
         if self.arguments.verbose {
-            tell(text);
+            tell(&datafusion_hive::without_secrets(text));
         }
         let started = Instant::now();
         let statement = client.start(text).map_err(refused)?;

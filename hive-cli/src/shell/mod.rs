@@ -66,7 +66,7 @@ fn read_statement(session: &HiveSession, config: &Config, history: &mut FileHist
 }
 
 fn holds_secret(text: &str) -> bool {
-    text.split('=').filter_map(|before| before.split_whitespace().last()).any(datafusion_hive::Settings::is_secret)
+    datafusion_hive::without_secrets(text) != text
 }
 
 struct Assistant(HiveSession);

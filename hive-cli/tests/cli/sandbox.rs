@@ -31,7 +31,11 @@ impl Sandbox {
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.path()).env("HOME", self.path()).env("TZ", "UTC");
-        command.env_remove("XDG_DATA_HOME").env_remove("HIVE_CONF_DIR");
+        command
+            .env_remove("XDG_DATA_HOME")
+            .env_remove("HIVE_CONF_DIR")
+            .env_remove("HADOOP_CONF_DIR")
+            .env_remove("HADOOP_HOME");
         command
     }
 

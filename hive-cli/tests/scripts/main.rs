@@ -58,5 +58,7 @@ fn run(script: &Path, scratch: &Path, flags: &[&str]) -> std::io::Result<Output>
         .env("TZ", "UTC")
         .env("HOME", scratch.join("home"))
         .env_remove("HIVE_CONF_DIR")
+        .env_remove("HADOOP_CONF_DIR")
+        .env_remove("HADOOP_HOME")
         .output()
 }

@@ -1,8 +1,8 @@
 //! The commands that make, move and remove files. Each checks all its paths before it changes any.
 
-use hive_catalog::{FileStatus, Location};
+use hive_catalog::{Dfs, FileStatus, Location, concurrently};
 
-use super::{Call, complaint, lines, shown};
+use super::{Call, complaint, lines};
 use crate::{Output, Result};
 
 /// Makes the parents with or without `-p`, as Hadoop's local file system does.
@@ -21,7 +21,7 @@ pub(super) fn touchz(call: &Call) -> Result<Output> {
 /// The paths to make. `refuse` judges what is there already.
 fn targets(call: &Call, refuse: impl Fn(&FileStatus) -> Option<&'static str>) -> Result<Vec<Location>> {
     let check = |path: &&str| {
-        let location = call.location(path)?;
+        let location = call.target(path)?;
         call.dfs.status(&location)?.as_ref().and_then(&refuse).map_or(Ok(location), |cause| Err(complaint(path, cause)))
     };
     call.paths.iter().map(check).collect()
@@ -34,7 +34,7 @@ pub(super) fn rm(call: &Call) -> Result<Output> {
             if status.is_directory && !call.has("-r") && !call.has("-R") {
                 return Err(complaint(status.location.path(), "Is a directory"));
             }
-            doomed.push((shown(&status.location, pattern), status.location));
+            doomed.push((call.shown(&status.location, pattern), status.location));
         }
     }
     doomed.iter().try_for_each(|(_, location)| call.dfs.remove(location))?;
@@ -59,20 +59,27 @@ pub(super) fn mv(call: &Call) -> Result<Output> {
 
 pub(super) fn cp(call: &Call) -> Result<Output> {
     for (from, to) in transfers(call)? {
-        // With `-f` files are replaced one by one, so that what else a directory holds stays.
-        for entry in call.dfs.walk(&from)? {
-            let target = entry.location.rebased(&from.location, &to).unwrap_or_else(|| to.clone());
-            match (entry.is_directory, call.dfs.status(&target)?) {
-                (true, _) => call.dfs.mkdir(&target)?,
-                (false, None) => call.dfs.copy(&entry.location, &target)?,
-                (false, Some(old)) if old.is_directory || old.id == entry.id => {
-                    return Err(complaint(target.path(), "File exists"));
-                }
-                (false, Some(_)) => call.dfs.remove(&target).and_then(|()| call.dfs.copy(&entry.location, &target))?,
-            }
+        if call.dfs.status(&to)?.is_none() {
+            call.dfs.copy(&from.location, &to)?;
+            continue;
         }
+        // With `-f` files are replaced one by one, so that what else a directory holds stays.
+        let (dfs, target) = (call.dfs, |entry: &FileStatus| entry.location.rebased(&from.location, &to));
+        concurrently(&dfs.walk(&from)?, |_| &to, |entry| replace(dfs, entry, &target(entry).unwrap_or(to.clone())))?;
     }
     Ok(Output::none())
+}
+
+fn replace(dfs: Dfs, entry: &FileStatus, target: &Location) -> Result<()> {
+    match (entry.is_directory, dfs.status(target)?) {
+        (true, _) => dfs.mkdir(target)?,
+        (false, None) => dfs.copy(&entry.location, target)?,
+        (false, Some(old)) if old.is_directory || old.id == entry.id => {
+            return Err(complaint(target.path(), "File exists"));
+        }
+        (false, Some(_)) => dfs.remove(target).and_then(|()| dfs.copy(&entry.location, target))?,
+    }
+    Ok(())
 }
 
 /// Each source with the name that it gets. Only `-get` may leave the target out.
@@ -81,7 +88,7 @@ fn transfers(call: &Call) -> Result<Vec<(FileStatus, Location)>> {
         Some((target, sources @ [_, ..])) => (sources, *target),
         _ => (&call.paths[..], "."),
     };
-    let (sources, destination) = (call.find_all(sources)?, call.location(target)?);
+    let (sources, destination) = (call.find_all(sources)?, call.target(target)?);
     let into_directory = call.dfs.status(&destination)?.is_some_and(|status| status.is_directory);
     if !into_directory && sources.len() > 1 {
         return Err(complaint(target, "Is not a directory"));

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use chrono::DateTime;
-use hive_catalog::FileStatus;
+use hive_catalog::{FileOwner, FileStatus};
 use hive_serde::time::Zone;
 
-use super::{Call, complaint, lines, shown};
+use super::{Call, complaint, lines};
 use crate::{Output, Result};
 
 pub(super) fn ls(call: &Call) -> Result<Output> {
@@ -44,19 +44,28 @@ fn sorted(call: &Call, mut entries: Vec<FileStatus>) -> Vec<FileStatus> {
 }
 
 fn ls_line(call: &Call, entry: &FileStatus, pattern: &str, zone: Zone) -> String {
-    let path = shown(&entry.location, pattern);
+    let path = call.shown(&entry.location, pattern);
     if call.has("-C") {
         return path;
     }
     let permitted = |(bit, letter): (usize, char)| if entry.mode & (0o400 >> bit) == 0 { '-' } else { letter };
     let mode: String = "rwxrwxrwx".chars().enumerate().map(permitted).collect();
     let (kind, copies) = if entry.is_directory { ('d', '-') } else { ('-', '1') };
-    let user = uzers::get_user_by_uid(entry.user_id)
-        .map_or(entry.user_id.to_string(), |user| user.name().display().to_string());
-    let group = uzers::get_group_by_gid(entry.group_id)
-        .map_or(entry.group_id.to_string(), |group| group.name().display().to_string());
+    let (user, group) = names(call, &entry.owner);
     let time = DateTime::from_timestamp_nanos(zone.to_local(entry.modified.into()) as i64).format("%Y-%m-%d %H:%M");
     format!("{kind}{mode} {copies:>3} {user} {group} {:>10} {time} {path}", size(call, entry.size))
+}
+
+/// As in Hadoop, an object belongs to whoever looks at it.
+fn names(call: &Call, owner: &FileOwner) -> (String, String) {
+    match owner.clone() {
+        FileOwner::Ids { user, group } => (
+            uzers::get_user_by_uid(user).map_or(user.to_string(), |user| user.name().display().to_string()),
+            uzers::get_group_by_gid(group).map_or(group.to_string(), |group| group.name().display().to_string()),
+        ),
+        FileOwner::Names { user, group } => (user, group),
+        FileOwner::Unknown => (call.session.shared.user.clone(), call.session.shared.user.clone()),
+    }
 }
 
 pub(super) fn du(call: &Call) -> Result<Output> {
@@ -66,7 +75,7 @@ pub(super) fn du(call: &Call) -> Result<Output> {
             let entries =
                 if status.is_directory && !call.has("-s") { call.dfs.list(&status.location)? } else { vec![status] };
             for entry in entries {
-                let path = shown(&entry.location, pattern);
+                let path = call.shown(&entry.location, pattern);
                 rows.push((size(call, Usage::of(call, entry)?.bytes), path));
             }
         }
@@ -79,7 +88,7 @@ pub(super) fn count(call: &Call) -> Result<Output> {
     let mut text = Vec::new();
     for pattern in &call.paths {
         for status in call.find(pattern)? {
-            let path = shown(&status.location, pattern);
+            let path = call.shown(&status.location, pattern);
             let Usage { directories, files, bytes } = Usage::of(call, status)?;
             text.push(format!("{directories:12} {files:12} {:>18} {path}", size(call, bytes)));
         }

@@ -12,7 +12,8 @@ pub(super) fn run(session: &HiveSession, words: &[String]) -> Result<Output> {
     let Some((name, rest)) = words.split_first() else {
         return Err(Error::invalid("dfs needs a command, such as -ls"));
     };
-    let call = |allowed, least| Call::new(session, name, rest, allowed, least);
+    let warehouse = session.warehouse();
+    let call = |allowed, least| Call::new(session, warehouse.dfs(), name, rest, allowed, least);
     let result = match name.as_str() {
         "-ls" => listing::ls(&call(&["-C", "-d", "-h", "-R", "-r", "-S", "-t"], 0)?),
         "-lsr" => listing::ls(&call(&[], 0)?.with("-R")),
@@ -22,15 +23,17 @@ pub(super) fn run(session: &HiveSession, words: &[String]) -> Result<Output> {
         "-test" => listing::test(&call(&["-d", "-e", "-f", "-s", "-z"], 1)?),
         "-cat" => read::print(&call(&[], 1)?, false),
         "-text" => read::print(&call(&[], 1)?, true),
-        "-getmerge" => read::merge(&call(&["-nl"], 2)?),
+        "-getmerge" => read::merge(&call(&["-nl"], 2)?.local(Side::Target)),
         "-mkdir" => change::mkdir(&call(&["-p"], 1)?),
         "-touchz" => change::touchz(&call(&[], 1)?),
         "-rm" => change::rm(&call(&["-f", "-r", "-R", "-skipTrash"], 1)?),
         "-rmr" => change::rm(&call(&["-f", "-skipTrash"], 1)?.with("-r")),
         "-rmdir" => change::rmdir(&call(&[], 1)?),
-        "-mv" | "-moveFromLocal" => change::mv(&call(&[], 2)?),
-        "-cp" | "-put" | "-copyFromLocal" => change::cp(&call(&["-f"], 2)?),
-        "-get" | "-copyToLocal" => change::cp(&call(&["-f"], 1)?),
+        "-mv" => change::mv(&call(&[], 2)?),
+        "-moveFromLocal" => change::mv(&call(&[], 2)?.local(Side::Sources)),
+        "-cp" => change::cp(&call(&["-f"], 2)?),
+        "-put" | "-copyFromLocal" => change::cp(&call(&["-f"], 2)?.local(Side::Sources)),
+        "-get" | "-copyToLocal" => change::cp(&call(&["-f"], 1)?.local(Side::Target)),
         _ => Err(Error::unsupported(format!("dfs {name}"))),
     };
     match result {
@@ -40,17 +43,26 @@ pub(super) fn run(session: &HiveSession, words: &[String]) -> Result<Output> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Sources,
+    Target,
+}
+
 /// One command's flags and paths.
 struct Call<'a> {
     session: &'a HiveSession,
     dfs: Dfs<'a>,
     flags: Vec<&'a str>,
     paths: Vec<&'a str>,
+    /// Where plain paths are on this machine, whatever the default file system is.
+    local: Option<Side>,
 }
 
 impl<'a> Call<'a> {
     fn new(
         session: &'a HiveSession,
+        dfs: Dfs<'a>,
         name: &str,
         words: &'a [String],
         allowed: &[&str],
@@ -70,7 +82,7 @@ impl<'a> Call<'a> {
         if paths.is_empty() {
             paths.push(".");
         }
-        Ok(Self { session, dfs: session.shared.warehouse.dfs(), flags, paths })
+        Ok(Self { session, dfs, flags, paths, local: None })
     }
 
     fn with(mut self, flag: &'a str) -> Self {
@@ -78,18 +90,37 @@ impl<'a> Call<'a> {
         self
     }
 
+    fn local(self, side: Side) -> Self {
+        Self { local: Some(side), ..self }
+    }
+
     fn has(&self, flag: &str) -> bool {
         self.flags.contains(&flag)
     }
 
-    fn location(&self, path: &str) -> Result<Location> {
-        self.session.location(path)
+    fn location(&self, path: &str, side: Side) -> Result<Location> {
+        if self.local == Some(side) { self.session.local_location(path) } else { self.session.location(path) }
+    }
+
+    fn target(&self, path: &str) -> Result<Location> {
+        self.location(path, Side::Target)
+    }
+
+    /// The location as Hadoop prints it: with a scheme only if the pattern had one, and relative if that was.
+    fn shown(&self, location: &Location, pattern: &str) -> String {
+        let here =
+            || Some(".").filter(|_| !pattern.starts_with('/')).and_then(|here| self.session.qualified(here).ok());
+        match pattern.contains(":/") {
+            true if location.is_local() => format!("file://{}", location.path()),
+            true => location.to_string(),
+            false => here().and_then(|here| location.relative_to(&here)).unwrap_or(location.path()).to_owned(),
+        }
     }
 
     /// What the pattern matches, which may be nothing.
     fn glob(&self, pattern: &str) -> Result<Vec<FileStatus>> {
-        let found = self.dfs.glob(&self.location(pattern)?)?;
-        found.iter().try_for_each(|status| self.location(status.location.as_str()).map(drop))?;
+        let found = self.dfs.glob(&self.location(pattern, Side::Sources)?)?;
+        found.iter().try_for_each(|status| self.session.location(status.location.as_str()).map(drop))?;
         Ok(found)
     }
 
@@ -107,15 +138,6 @@ impl<'a> Call<'a> {
 
 fn complaint(path: &str, cause: &str) -> Error {
     Error::execution(format!("`{path}': {cause}"))
-}
-
-/// The location as Hadoop prints it: with a scheme only if the pattern had one, and relative if that was.
-fn shown(location: &Location, pattern: &str) -> String {
-    let here = || Location::parse(".").ok().filter(|_| !pattern.starts_with('/'));
-    match pattern.contains(":/") {
-        true => location.as_str().replacen("file:", "file://", 1),
-        false => here().and_then(|here| location.relative_to(&here)).unwrap_or(location.path()).to_owned(),
-    }
 }
 
 fn lines(lines: Vec<String>) -> Output {

@@ -20,7 +20,7 @@ pub(super) fn print(call: &Call, decompress: bool) -> Result<Output> {
     if let Some(directory) = files.iter().find(|status| status.is_directory) {
         return Err(complaint(directory.location.path(), "Is a directory"));
     }
-    let warehouse = call.session.shared.warehouse.clone();
+    let warehouse = call.session.warehouse();
     let batches = files.into_iter().flat_map(move |file| {
         let mut reader = Some(open(&warehouse.dfs(), &file, decompress));
         std::iter::from_fn(move || {
@@ -76,7 +76,7 @@ fn next_lines(reader: &mut impl BufRead) -> std::io::Result<Option<BinaryArray>>
 /// Joins files, and the files in directories, into one.
 pub(super) fn merge(call: &Call) -> Result<Output> {
     let (sources, target) = call.paths.split_at(call.paths.len() - 1);
-    let target = call.location(target[0])?;
+    let target = call.target(target[0])?;
     let mut files = Vec::new();
     for status in call.find_all(sources)? {
         files.extend(if status.is_directory { call.dfs.list(&status.location)? } else { vec![status] });

@@ -1,6 +1,5 @@
 //! EXPORT TABLE: a copy of one snapshot, which appears whole or not at all.
 
-use std::io::Write;
 use std::sync::Arc;
 
 use datafusion::catalog::TableProvider;
@@ -10,7 +9,7 @@ use hive_catalog::scan::TableScan;
 use hive_catalog::write::{FileCount, decode_manifest, table_write};
 use hive_catalog::{
     AcidKind, DataFile, Destination, FileName, Location, Manifest, Partition, StagedFile, StagedWrite, Table,
-    WriteMode, WriteTarget,
+    WriteMode, WriteTarget, concurrently,
 };
 use hive_dialect::ast::Export;
 
@@ -18,8 +17,6 @@ use super::{DATA_DIRECTORY, METADATA_FILE, metadata};
 use crate::session::StatementContext;
 use crate::statements::compact::partitions_of;
 use crate::{Error, Output, Result};
-
-const COPY_BYTES: u64 = 8 << 20;
 
 pub(in crate::statements) async fn export(cx: &StatementContext, export: &Export) -> Result<Output> {
     let destination = cx.location(&export.path)?;
@@ -63,7 +60,7 @@ async fn stage(cx: &StatementContext, export: &Export, staging: &Location) -> Re
         }
     }
     let metadata = metadata::encode(&table, &partitions).map_err(Error::internal)?;
-    dfs.create(&staging.join(METADATA_FILE))?.write_all(&metadata)?;
+    dfs.create(&staging.join(METADATA_FILE))?.finish_with(&metadata)?;
     let staged = dfs.list(staging)?.into_iter().map(|entry| {
         let name = FileName::Kept(entry.location.name().to_owned());
         StagedFile { location: entry.location, partition: Vec::new(), name, rows: None, raw_bytes: None }
@@ -77,14 +74,13 @@ fn copy_files(cx: &StatementContext, table: &Table, partition: Option<&Partition
         Some(_) => cx.warehouse.acid_state(from)?.unwrap_or_default().files().cloned().collect(),
         None => cx.warehouse.files(from)?.unwrap_or_default(),
     };
-    for file in &files {
+    let transaction = &cx.warehouse;
+    let copy = |file: &DataFile| {
         let path = file.location.relative_to(from).filter(|path| !path.is_empty()).unwrap_or(file.location.name());
-        let (bytes, mut copy) = (cx.warehouse.open(file)?, cx.warehouse.warehouse().dfs().create(&to.join(path))?);
-        for start in (0..bytes.size()).step_by(COPY_BYTES as usize) {
-            copy.write_all(&bytes.read(start..bytes.size().min(start + COPY_BYTES))?)?;
-        }
-    }
-    Ok(())
+        let bytes = transaction.open(file)?;
+        transaction.warehouse().dfs().create(&to.join(path))?.finish_as_copy_of(bytes.as_ref())
+    };
+    Ok(concurrently(&files, |_| to, copy).map(drop)?)
 }
 
 /// The events of a full ACID table mean nothing elsewhere, so its rows are written as plain ORC.

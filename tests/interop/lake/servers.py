@@ -19,6 +19,8 @@ JAVA = [APACHE_HOME / "jdk/bin/java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerial
 
 # No credential, proxy or configuration of whoever runs the tests reaches a client or a server.
 ENVIRONMENT = {"PATH": os.environ["PATH"], "HOME": str(Path.home()), "REFERENCE_HIVE": str(APACHE_HOME), "TZ": "UTC"}
+# One that is given no settings for S3 must not look for Amazon, or for its machine's credentials.
+ENVIRONMENT |= {"AWS_ENDPOINT_URL": "http://127.0.0.1:1", "AWS_EC2_METADATA_DISABLED": "true"}
 
 
 def free_ports(count: int) -> list[int]:
