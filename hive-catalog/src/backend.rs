@@ -9,7 +9,9 @@ use hive_serde::Properties;
 
 use self::local_state::local_state;
 use crate::locks::{FolderRoster, ListedReaders, LockQueue, Readers, Writers};
-use crate::metastore::{Change, DatabaseUrl, Durability, Metastore, SharedCatalog, SqlMetastore};
+use crate::metastore::{
+    Change, DatabaseUrl, Durability, HiveMetastore, Metastore, SharedCatalog, SqlMetastore, UnlistedReaders,
+};
 use crate::model::now;
 use crate::storage::FileSystem;
 use crate::warehouse::{METASTORE_FILE, STATE_FOLDER};
@@ -36,8 +38,10 @@ impl Backend {
     }
 
     pub fn open(root: &Location, settings: &Properties, files: &Arc<dyn FileSystem>) -> Result<Self> {
-        if given(settings, THRIFT_URIS).is_some() {
-            return Err(Error::Unsupported(THRIFT_URIS.to_owned()));
+        if let Some(uris) = given(settings, THRIFT_URIS) {
+            let metastore = HiveMetastore::connect(uris, settings, root, files.clone())?;
+            let (writers, id) = (Arc::new(metastore.writers()), Some(metastore.id().to_owned()));
+            return Ok(Self { metastore: Arc::new(metastore), readers: Arc::new(UnlistedReaders), writers, id });
         }
         // Hive's own metastore comes first: a site file that names it often names its database too.
         match given(settings, DATABASE_URL) {

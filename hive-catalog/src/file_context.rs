@@ -45,6 +45,7 @@ impl FileContext {
 
     /// The table with the columns that queries see. A SerDe may overrule the declared ones: CSV has only strings.
     pub fn as_queried(&self, table: &Table) -> Result<Table> {
+        table.check_readable()?;
         let comment = |name: &str| table.storage.columns.iter().find(|field| field.name == name)?.comment.clone();
         let field = |column: Column| Field { comment: comment(&column.name), name: column.name, ty: column.ty };
         let mut queried = table.clone();

@@ -65,6 +65,11 @@ impl Warehouse {
         &self.root
     }
 
+    /// The same warehouse, for the use of one statement.
+    pub(crate) fn for_statement(self) -> Self {
+        Self { metastore: self.metastore.for_statement(&self.files).unwrap_or(self.metastore), ..self }
+    }
+
     pub fn session(&self) -> WarehouseSession {
         WarehouseSession::new(self.clone())
     }

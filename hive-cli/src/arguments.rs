@@ -55,6 +55,10 @@ pub struct Arguments {
     #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with_all = ["execute", "file"])]
     pub check: Vec<PathBuf>,
 
+    /// For the metastore service: its port
+    #[arg(short = 'p', value_name = "PORT", requires = "service")]
+    pub port: Option<u16>,
+
     /// What to run
     #[arg(long, value_enum, default_value_t)]
     pub service: Service,
@@ -74,6 +78,8 @@ pub enum Service {
     Cli,
     /// Serve JDBC, ODBC and Thrift clients
     Hiveserver2,
+    /// Serve the catalog to Spark, Hive and other clients of Hive's metastore
+    Metastore,
     /// Print the hash of the password on standard input, for the server's password file
     Password,
     /// Copy the catalog to another metastore

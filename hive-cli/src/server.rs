@@ -1,24 +1,39 @@
-//! `hive --service hiveserver2`, and the service that hashes its passwords.
+//! `hive --service hiveserver2` and `metastore`, and the service that hashes passwords.
 
 use std::io::{self, IsTerminal};
 
 use datafusion_hive::{HiveOptions, HiveSession, Result};
-use hive_server::{Server, hash_password};
+use hive_server::{MetastoreServer, Server, hash_password};
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::arguments::Arguments;
 use crate::console::tell;
 
-/// Serves until it is interrupted or terminated.
-pub async fn serve(options: HiveOptions) -> Result<()> {
+/// Ends when the process is interrupted or terminated.
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     let (mut interrupts, mut terminations) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let server = Server::bind(HiveSession::open(options)?, tell).await?;
-    server.urls()?.iter().for_each(|url| tell(&format!("Listening at {url}")));
-    let stop = async {
+    Ok(async move {
         tokio::select! {
             _ = interrupts.recv() => {}
             _ = terminations.recv() => {}
         }
-    };
+    })
+}
+
+pub async fn serve(options: HiveOptions) -> Result<()> {
+    let (stop, server) = (stop_signal()?, Server::bind(HiveSession::open(options)?, tell).await?);
+    server.urls()?.iter().for_each(|url| tell(&format!("Listening at {url}")));
+    server.serve(stop).await;
+    Ok(())
+}
+
+pub async fn serve_metastore(arguments: &Arguments) -> Result<()> {
+    // As in Hive, the site file's address is for the clients: it is that of this service.
+    let options = arguments.options()?.setting("hive.metastore.uris", "");
+    let options =
+        arguments.port.into_iter().fold(options, |all, port| all.setting("hive.metastore.port", port.to_string()));
+    let (stop, server) = (stop_signal()?, MetastoreServer::bind(HiveSession::open(options)?, tell).await?);
+    tell(&format!("Listening at {}", server.uri()?));
     server.serve(stop).await;
     Ok(())
 }

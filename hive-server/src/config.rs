@@ -71,15 +71,15 @@ impl Config {
     }
 }
 
-fn given<'a>(settings: &'a Settings, key: &str) -> Option<&'a str> {
+pub fn given<'a>(settings: &'a Settings, key: &str) -> Option<&'a str> {
     settings.get(key).map(str::trim).filter(|value| !value.is_empty())
 }
 
-fn bad_value(key: &str, value: &str) -> Error {
+pub fn bad_value(key: &str, value: &str) -> Error {
     Error::invalid(format!("{key} cannot be '{value}'"))
 }
 
-fn parsed<T: FromStr>(settings: &Settings, key: &str, default: T) -> Result<T> {
+pub fn parsed<T: FromStr>(settings: &Settings, key: &str, default: T) -> Result<T> {
     given(settings, key)
         .map_or(Ok(default), |value| value.to_ascii_lowercase().parse().map_err(|_| bad_value(key, value)))
 }
@@ -160,7 +160,7 @@ fn tls_config(settings: &Settings) -> Result<Option<Arc<rustls::ServerConfig>>> 
     }
 }
 
-fn access(settings: &Settings) -> Result<Access> {
+pub fn access(settings: &Settings) -> Result<Access> {
     const PATHS: &str = "hive.server2.allow.paths";
     let root = |path: &str| {
         let is_absolute = path.trim().starts_with('/') || path.contains(":/");

@@ -150,6 +150,11 @@ impl HiveSession {
         self.shared.snapshot()
     }
 
+    /// Whether a session with this `access` could name the location.
+    pub fn check_location(&self, location: &Location, access: &Access) -> Result<()> {
+        access.check_path(location, &self.shared.warehouse)
+    }
+
     pub(crate) fn choices(&self) -> MutexGuard<'_, Choices> {
         self.shared.choices.lock()
     }

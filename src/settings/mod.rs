@@ -69,7 +69,8 @@ impl Settings {
         }
     }
 
-    pub(crate) fn values(&self) -> &Arc<Properties> {
+    /// Every setting that has a value, secrets too.
+    pub fn values(&self) -> &Arc<Properties> {
         &self.values
     }
 

@@ -1,4 +1,6 @@
 //! Compaction of transactional tables, on request and after a write. It runs within the statement.
+//!
+//! A table in Hive's own metastore is left to Hive's compactor.
 
 use hive_catalog::acid::{Compaction, CompactionKind};
 use hive_catalog::{Manifest, Partition, Table};
@@ -30,6 +32,9 @@ pub(super) async fn run(cx: &StatementContext, request: &Compact) -> Result<Outp
     }
     let chosen = partitions_of(cx, &table, &request.target)?.into_iter().map(|partition| partition.values);
     let units = chosen.chain((!table.is_partitioned()).then(Vec::new));
+    if cx.warehouse.is_kept_by_hive(&table) {
+        return queue(cx, request, &table, kind, units);
+    }
     let overrides = request
         .properties
         .iter()
@@ -39,6 +44,25 @@ pub(super) async fn run(cx: &StatementContext, request: &Compact) -> Result<Outp
         if let Some(compaction) = cx.warehouse.prepare_compaction(&table, &values, kind)? {
             rewrite(cx, compaction, &overrides).await?;
         }
+    }
+    Ok(Output::none())
+}
+
+fn queue(
+    cx: &StatementContext,
+    request: &Compact,
+    table: &Table,
+    kind: CompactionKind,
+    units: impl Iterator<Item = Vec<String>>,
+) -> Result<Output> {
+    let mut ids = Vec::new();
+    for values in units {
+        let properties = request.properties.iter().cloned().collect();
+        ids.push(cx.warehouse.queue_compaction(table, &values, kind, request.pool.clone(), properties)?);
+    }
+    match request.wait {
+        true => ids.into_iter().try_for_each(|id| cx.warehouse.await_compaction(id))?,
+        false => ids.iter().for_each(|id| cx.notices.add(format!("Compaction {id} is queued for Hive's compactor."))),
     }
     Ok(Output::none())
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use hive_catalog::layout::parse_partition_name;
-use hive_catalog::{CompactionRecord, LockRecord, PartitionFilter};
+use hive_catalog::{CompactionRecord, HiveLock, LockRecord, PartitionFilter};
 use hive_dialect::ast::{ExprKind, OrderItem, Scope, ShowCompactions, TransactionStatement};
 use itertools::Itertools;
 
@@ -55,9 +55,9 @@ pub(super) async fn run(cx: &StatementContext, statement: &TransactionStatement)
         TransactionStatement::ShowTransactions => show_transactions(cx),
         TransactionStatement::ShowLocks { scope, .. } => show_locks(cx, scope),
         TransactionStatement::AbortTransactions(ids) => abort(cx, ids),
-        TransactionStatement::AbortCompactions(_) => {
-            Err(Error::invalid("no compaction is ever queued: each runs within a statement, so cancel that"))
-        }
+        TransactionStatement::AbortCompactions(_) => Err(Error::invalid(
+            "no compaction is ever queued here: cancel the statement that runs it, or ask Hive to abort one of its own",
+        )),
     }
 }
 
@@ -79,7 +79,8 @@ fn heartbeat() -> i64 {
 
 fn show_transactions(cx: &StatementContext) -> Result<Output> {
     let rows = cx.warehouse.transactions()?.into_iter().map(|open| {
-        row![open.id, if open.aborted { "ABORTED" } else { "OPEN" }, open.started, heartbeat(), open.user, HOST]
+        let (host, heartbeat) = open.in_hive.unwrap_or_else(|| (HOST.to_owned(), heartbeat()));
+        row![open.id, if open.aborted { "ABORTED" } else { "OPEN" }, open.started, heartbeat, open.user, host]
     });
     Ok(TRANSACTIONS.output(cx, rows))
 }
@@ -126,27 +127,37 @@ fn show_locks(cx: &StatementContext, scope: &Scope) -> Result<Output> {
     let locks =
         locks.filter(|(_, lock)| selection.includes(&lock.database, lock.table.as_deref(), lock.partition.as_deref()));
     let rows = locks.map(|(number, lock): (usize, LockRecord)| {
+        let transaction = transactions.get(&lock.owner).copied().filter(|_| !lock.owner.is_empty());
+        let shown = lock.in_hive.unwrap_or_else(|| {
+            let id = format!("{}.{number}", lock.process);
+            HiveLock { id, blocked_by: None, transaction, heartbeat: heartbeat(), host: HOST.to_owned() }
+        });
         row![
-            format!("{}.{number}", lock.process),
+            shown.id,
             lock.database,
             or_null(lock.table),
             or_null(lock.partition),
             if lock.acquired.is_some() { "ACQUIRED" } else { "WAITING" },
-            " ".repeat(12),
+            shown.blocked_by.map_or(" ".repeat(12), |id| id.to_string()),
             lock.kind,
-            or_null(transactions.get(&lock.owner).map(i64::to_string)),
-            heartbeat(),
+            or_null(shown.transaction.or(transaction).map(|id| id.to_string())),
+            shown.heartbeat,
             or_null(lock.acquired.map(|time| time.to_string())),
             lock.user,
-            HOST,
+            shown.host,
             lock.statement,
         ]
     });
     Ok(LOCKS.output(cx, rows))
 }
 
-fn state_of(compaction: &CompactionRecord) -> &'static str {
-    if compaction.refusal.is_some() { "refused" } else { "succeeded" }
+fn state_of(compaction: &CompactionRecord) -> &str {
+    let own = if compaction.refusal.is_some() { "refused" } else { "succeeded" };
+    compaction.in_hive.as_ref().map_or(own, |hive| &hive.state)
+}
+
+fn pool_of(compaction: &CompactionRecord) -> &str {
+    compaction.in_hive.as_ref().and_then(|hive| hive.pool.as_deref()).unwrap_or(POOL)
 }
 
 fn show_compactions(cx: &StatementContext, show: &ShowCompactions) -> Result<Output> {
@@ -157,7 +168,7 @@ fn show_compactions(cx: &StatementContext, show: &ShowCompactions) -> Result<Out
     compactions.retain(|done| {
         show.id.is_none_or(|id| u64::try_from(done.id) == Ok(id))
             && selection.includes(&done.table.database, Some(&done.table.name), done.partition.as_deref())
-            && is(&show.pool, POOL)
+            && is(&show.pool, pool_of(done))
             && is(&show.kind, &done.kind.to_string())
             && is(&show.status, state_of(done))
     });
@@ -182,6 +193,7 @@ fn sort_column(item: &OrderItem) -> Result<usize> {
 }
 
 fn compaction_row(done: CompactionRecord) -> Vec<String> {
+    let host = if done.in_hive.is_some() { NO_VALUE } else { HOST };
     row![
         done.id,
         done.table.database,
@@ -189,16 +201,16 @@ fn compaction_row(done: CompactionRecord) -> Vec<String> {
         done.partition.as_deref().unwrap_or(NO_VALUE),
         done.kind,
         state_of(&done),
-        HOST,
-        NO_VALUE,
+        host,
+        done.in_hive.as_ref().and_then(|hive| hive.worker.as_deref()).unwrap_or(NO_VALUE),
         done.started,
         done.started,
         done.duration_millis,
         NO_VALUE,
         done.refusal.as_deref().unwrap_or(NO_VALUE),
-        HOST,
+        host,
         if done.automatic { "automatic" } else { "manual" },
-        POOL,
+        pool_of(&done),
         NO_VALUE,
         NO_VALUE,
         done.started + done.duration_millis,

@@ -27,10 +27,14 @@ impl DirectoryName {
         Self { kind: DirectoryKind::Base, min_write_id: 0, max_write_id: write_id, statement: None }
     }
 
-    /// Reads a name. The `_v123` that Hive's compactor appends names a transaction of another metastore.
+    /// The transaction that Hive's compactor names at the end of what it writes: `base_0000005_v0000123`.
+    pub(crate) fn compaction_of(name: &str) -> Option<i64> {
+        name.rsplit_once("_v")?.1.parse().ok().filter(|id| *id >= 0)
+    }
+
+    /// Reads a name, without the transaction of its compaction.
     pub fn parse(name: &str) -> Option<Self> {
-        let is_number = |text: &str| text.parse::<u64>().is_ok();
-        let name = name.rsplit_once("_v").filter(|(_, id)| is_number(id)).map_or(name, |(name, _)| name);
+        let name = Self::compaction_of(name).and(name.rsplit_once("_v")).map_or(name, |(name, _)| name);
         if let Some(write_id) = name.strip_prefix("base_") {
             return write_id.parse().ok().map(Self::base);
         }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{DirectoryKind, DirectoryName};
+use super::{DirectoryKind, DirectoryName, ValidWrites};
 use crate::metastore::Entry;
 use crate::{DataFile, Location};
 
@@ -26,6 +26,8 @@ pub struct AcidState {
     /// Oldest first.
     pub deltas: Vec<AcidDirectory>,
     pub delete_deltas: Vec<AcidDirectory>,
+    /// Set if a delta may also hold the rows of other writes.
+    pub valid_writes: Option<ValidWrites>,
 }
 
 impl AcidState {

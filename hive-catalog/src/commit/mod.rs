@@ -214,7 +214,7 @@ impl<'a> Commit<'a> {
         if self.trash.keys().any(|(holder, _)| *holder == self.warehouse.trash_folder()) {
             files.make_shared_directory(&self.warehouse.trash_folder())?;
         }
-        let commit = metastore.begin_commit(lease.owner(), &self.intent)?;
+        let commit = metastore.begin_commit(lease.owner(), &self.intent, &self.changes)?;
         self.changes.push(Change::EndCommit(commit));
         let may_step = || may_go_on().and_then(|()| lease.confirm());
         let outcome = (self.intent.steps.iter().filter(|step| !step.is_on_object_store()))

@@ -44,6 +44,17 @@ pub struct LockRecord {
     pub user: String,
     pub process: u32,
     pub statement: String,
+    pub in_hive: Option<HiveLock>,
+}
+
+/// What Hive's metastore says of a lock besides.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct HiveLock {
+    pub id: String,
+    pub blocked_by: Option<i64>,
+    pub transaction: Option<i64>,
+    pub heartbeat: i64,
+    pub host: String,
 }
 
 /// What a statement does while it waits.

@@ -12,6 +12,7 @@
 //! 3. `Move`: the directories, since two tables may share one. Whoever holds these waits for nothing.
 
 mod folder;
+mod hive_terms;
 mod lease;
 mod queue;
 mod readers;
@@ -21,7 +22,8 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 pub(crate) use folder::FolderRoster;
-pub use lease::LockRecord;
+pub(crate) use hive_terms::HiveTerms;
+pub use lease::{HiveLock, LockRecord};
 pub(crate) use lease::{Lease, Waiter, Writers};
 pub(crate) use queue::LockQueue;
 pub(crate) use readers::{ListedReaders, Pin, Readers};
@@ -57,6 +59,11 @@ pub(crate) struct Lock {
     space: Space,
     path: String,
     exclusive: bool,
+    /// How many keys name a partition of its table.
+    #[serde(skip)]
+    keys: usize,
+    #[serde(skip)]
+    admits_readers: bool,
 }
 
 fn table_path(name: &TableName) -> String {
@@ -70,13 +77,17 @@ fn own_path(table: &Table) -> String {
 }
 
 impl Lock {
+    fn new(space: Space, path: String) -> Self {
+        Self { space, path, exclusive: true, keys: 0, admits_readers: false }
+    }
+
     pub fn database(name: &str) -> Self {
-        Self { space: Space::Definition, path: escape(name), exclusive: true }
+        Self::new(Space::Definition, escape(name))
     }
 
     /// For giving a table this name.
     pub fn name(name: &TableName) -> Self {
-        Self { space: Space::Definition, path: table_path(name), exclusive: true }
+        Self::new(Space::Definition, table_path(name))
     }
 
     pub fn function(database: &str, name: &str) -> Self {
@@ -85,7 +96,7 @@ impl Lock {
 
     /// For altering or dropping a table.
     pub fn alter(table: &Table) -> Self {
-        Self { space: Space::Definition, path: own_path(table), exclusive: true }
+        Self::new(Space::Definition, own_path(table))
     }
 
     /// Keeps a table from being altered or dropped.
@@ -96,16 +107,16 @@ impl Lock {
     /// For changing the partitions that start with `values`; with none, the whole table's data.
     pub fn data(table: &Table, values: &[String]) -> Self {
         let path = format!("{}/{}", own_path(table), partition_name(&table.partition_keys, values));
-        Self { space: Space::Data, path: path.trim_end_matches('/').to_owned(), exclusive: true }
+        Self { keys: table.partition_keys.len(), ..Self::new(Space::Data, path.trim_end_matches('/').to_owned()) }
     }
 
     pub fn directory(location: &Location) -> Self {
-        Self { space: Space::Directory, path: location.as_str().trim_end_matches('/').to_owned(), exclusive: true }
+        Self::new(Space::Directory, location.as_str().trim_end_matches('/').to_owned())
     }
 
     /// With a lock on all the data of a table that this one only keeps.
     pub fn widened(&self) -> Vec<Self> {
-        let data = (!self.exclusive).then(|| Self { space: Space::Data, path: self.path.clone(), exclusive: true });
+        let data = (!self.exclusive).then(|| Self { space: Space::Data, exclusive: true, ..self.clone() });
         data.into_iter().chain([self.clone()]).collect()
     }
 
@@ -114,7 +125,7 @@ impl Lock {
             && other.path.strip_prefix(&self.path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
-    fn covers(&self, other: &Self) -> bool {
+    pub fn covers(&self, other: &Self) -> bool {
         self.contains(other) && self.exclusive >= other.exclusive
     }
 

@@ -77,6 +77,7 @@ impl Writers for LockQueue {
                     user: claims.user.clone(),
                     process: claims.process,
                     statement: claims.statement.clone(),
+                    in_hive: None,
                 }));
             }
         }

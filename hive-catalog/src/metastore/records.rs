@@ -9,7 +9,7 @@ pub(crate) type Version = i64;
 pub(crate) type CommitId = i64;
 
 /// All that a commit will do to files.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Intent {
     pub steps: Vec<Step>,
     /// The steps spelled out, file by file, for readers.
@@ -17,7 +17,7 @@ pub(crate) struct Intent {
     pub trash: Vec<TrashFolder>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Step {
     MakeDirectory(Location),
     Rename { from: Location, to: Location },
@@ -33,7 +33,7 @@ impl Step {
 }
 
 /// A file or directory that a reader can see.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Entry {
     pub file: DataFile,
     pub is_directory: bool,
@@ -45,14 +45,14 @@ impl From<FileStatus> for Entry {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Move {
     /// What moves, where it was.
     pub entry: Entry,
     pub to: Location,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct TrashFolder {
     pub location: Location,
     /// Seconds since the epoch.
@@ -95,6 +95,9 @@ pub struct TransactionRecord {
     pub user: String,
     /// Milliseconds since the epoch.
     pub started: i64,
+    /// Its host and its last heartbeat, if Hive's metastore keeps it.
+    #[serde(skip)]
+    pub in_hive: Option<(String, i64)>,
 }
 
 /// A compaction that has run.
@@ -112,4 +115,14 @@ pub struct CompactionRecord {
     pub started: i64,
     pub duration_millis: i64,
     pub highest_write_id: i64,
+    #[serde(skip)]
+    pub in_hive: Option<HiveCompaction>,
+}
+
+/// What Hive's metastore says of a compaction in its queue.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct HiveCompaction {
+    pub state: String,
+    pub worker: Option<String>,
+    pub pool: Option<String>,
 }

@@ -3,6 +3,7 @@
 mod constraint;
 mod database;
 mod descriptor;
+mod foreign;
 mod partition;
 mod statistics;
 mod table;

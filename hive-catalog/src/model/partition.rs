@@ -40,7 +40,7 @@ impl Partition {
 }
 
 /// Keeps the partitions that pass every one of its tests. The default keeps all.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct PartitionFilter(pub Vec<KeyFilter>);
 
 impl PartitionFilter {
@@ -72,7 +72,7 @@ impl PartitionFilter {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct KeyFilter {
     /// An index into [`Table::partition_keys`].
     pub key: usize,
@@ -80,7 +80,7 @@ pub struct KeyFilter {
 }
 
 /// A value passes if it lies in any of the ranges.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum KeyRanges {
     /// Compares the stored text, byte by byte.
     Text(Vec<(Bound<String>, Bound<String>)>),

@@ -26,6 +26,28 @@ impl BasicStatistics {
     /// The properties that hold statistics.
     pub const KEYS: [&str; 5] = [FILES, BYTES, ROWS, RAW_BYTES, ACCURATE];
 
+    pub(crate) const ACCURATE: &str = ACCURATE;
+
+    fn claims(properties: &Properties) -> serde_json::Value {
+        properties.get(ACCURATE).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+    }
+
+    /// Hive leaves the count of rows in place when it changes the files, and only withdraws this claim.
+    pub(crate) fn are_accurate(properties: &Properties) -> bool {
+        let claims = Self::claims(properties);
+        claims["BASIC_STATS"] == "true" || claims == true
+    }
+
+    /// The columns whose statistics Hive has marked as accurate.
+    pub(crate) fn analyzed_columns(properties: &Properties) -> Vec<String> {
+        Self::claims(properties)["COLUMN_STATS"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
     pub fn read(properties: &Properties) -> Self {
         let count = |key| properties.get(key).and_then(|value| value.parse().ok());
         Self { files: count(FILES), bytes: count(BYTES), rows: count(ROWS), raw_bytes: count(RAW_BYTES) }

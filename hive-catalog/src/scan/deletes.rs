@@ -7,12 +7,14 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use arrow::array::BooleanBufferBuilder;
+use arrow::array::{AsArray, BooleanBufferBuilder, Int64Array};
 use arrow::buffer::BooleanBuffer;
+use arrow::compute::filter_record_batch;
 use datafusion::common::{DataFusionError, Result};
 use hive_serde::format::{Batches, FileFormat, ReadRequest};
 
 use super::listing::Encoding;
+use crate::acid::ValidWrites;
 use crate::row_id::{CURRENT_WRITE_COLUMN, ROW_ID_COLUMNS, RowIds};
 use crate::{DataFile, Transaction};
 
@@ -23,12 +25,14 @@ struct Index(HashMap<(i64, i32), Vec<i64>>);
 #[derive(Debug)]
 pub(super) struct DeletedRows {
     files: Vec<DataFile>,
+    /// The rows and the delete events of other writes do not count.
+    valid_writes: Option<ValidWrites>,
     index: OnceLock<Result<Index, Arc<DataFusionError>>>,
 }
 
 impl DeletedRows {
-    pub fn new(files: Vec<DataFile>) -> Self {
-        Self { files, index: OnceLock::new() }
+    pub fn new(files: Vec<DataFile>, valid_writes: Option<ValidWrites>) -> Self {
+        Self { files, valid_writes, index: OnceLock::new() }
     }
 
     /// Which of these rows are not deleted. `None` stands for all of them.
@@ -39,16 +43,28 @@ impl DeletedRows {
         ids: &RowIds,
     ) -> Result<Option<BooleanBuffer>> {
         match self.index.get_or_init(|| self.load(transaction, encoding).map_err(|error| Arc::new(error.into()))) {
-            Ok(index) => Ok(index.survivors(ids)),
+            Ok(index) => {
+                let committed = self.committed(&ids.writes);
+                Ok(index.survivors(ids).into_iter().chain(committed).reduce(|live, committed| &live & &committed))
+            }
             Err(error) => Err(DataFusionError::Shared(Arc::clone(error))),
         }
+    }
+
+    fn committed(&self, writes: &Int64Array) -> Option<BooleanBuffer> {
+        let valid = self.valid_writes.as_ref()?;
+        Some(BooleanBuffer::collect_bool(writes.len(), |row| valid.contains(writes.value(row))))
     }
 
     fn load(&self, transaction: &Transaction, encoding: &Encoding) -> crate::Result<Index> {
         let mut index = Index::default();
         for file in &self.files {
             for events in delete_events(transaction, encoding.format.as_ref(), encoding.types.len(), file)? {
-                index.add(&RowIds::from_arrays(events?.columns()));
+                let mut events = events?;
+                if let Some(committed) = self.committed(events.column(ROW_ID_COLUMNS.len()).as_primitive()) {
+                    events = filter_record_batch(&events, &committed.into()).map_err(hive_serde::Error::from)?;
+                }
+                index.add(&RowIds::from_arrays(events.columns()));
             }
         }
         index.sort();

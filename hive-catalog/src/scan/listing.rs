@@ -103,7 +103,8 @@ impl<'a> Lister<'a> {
         let shows_write_ids = self.scan.table.acid() == Some(AcidKind::InsertOnly)
             && self.scan.table.properties.get(FETCH_WRITE_IDS).is_some_and(|value| value.eq_ignore_ascii_case("true"));
         let delete_files: Vec<_> = state.delete_deltas.into_iter().flat_map(|delta| delta.files).collect();
-        let deletes = (is_full_acid && !delete_files.is_empty()).then(|| DeletedRows::new(delete_files));
+        let loses_rows = is_full_acid && (!delete_files.is_empty() || state.valid_writes.is_some());
+        let deletes = loses_rows.then(|| DeletedRows::new(delete_files, state.valid_writes));
         let shared = Arc::new(Shared { keys: part.keys, encoding, deletes });
 
         let written = state
@@ -141,7 +142,7 @@ impl<'a> Lister<'a> {
         let transaction = &context.transaction;
         let found = match (acid_state, table.acid()) {
             (Some(state), _) => Some(state.as_ref().clone()),
-            (None, Some(_)) => transaction.acid_state(&part.location)?,
+            (None, Some(_)) => transaction.acid_state(table, &part.location)?,
             (None, None) => {
                 transaction.files(&part.location)?.map(|originals| AcidState { originals, ..AcidState::default() })
             }

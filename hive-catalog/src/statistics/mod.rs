@@ -37,7 +37,7 @@ pub fn data_files(
     let directory =
         partition.and_then(|partition| partition.location.as_ref()).map_or_else(|| table.directory(), Ok)?;
     let files = match table.acid() {
-        Some(_) => transaction.acid_state(directory)?.map(|state| state.files().cloned().collect()),
+        Some(_) => transaction.acid_state(table, directory)?.map(|state| state.files().cloned().collect()),
         None => transaction.files(directory)?,
     };
     Ok(files.unwrap_or_default())

@@ -265,7 +265,7 @@ impl Transaction {
         if table.acid().is_none() {
             return self.lines(&self.files(directory)?.unwrap_or_default());
         }
-        self.live_rows(self.acid_state(directory)?.unwrap_or_default())
+        self.live_rows(self.acid_state(table, directory)?.unwrap_or_default())
     }
 
     fn live_rows(&self, mut state: acid::AcidState) -> Result<Vec<String>> {

@@ -7,4 +7,7 @@ mod guards;
 mod lab;
 mod objects;
 mod random;
+mod through_thrift;
 mod transactional;
+
+pub(crate) use through_thrift::serve;

@@ -30,7 +30,7 @@ impl Transaction {
     /// is in the way.
     pub fn prepare_due_compaction(&self, table: &Table, partition: &[String]) -> Result<Option<Compaction>> {
         let due = || acid::due_compaction(table, &self.state_of(table, partition)?.1, self.settings());
-        if due()?.is_none() {
+        if self.is_kept_by_hive(table) || due()?.is_none() {
             return Ok(None);
         }
         let Some(workspace) = self.start_if_free(partition_locks(table, [partition]))? else { return Ok(None) };
@@ -49,7 +49,7 @@ impl Transaction {
             (true, true) => return Err(Error::invalid(format!("name the partition of {} to compact", table.name))),
             _ => Some(self.find_partition(table, values)?.ok_or_else(|| missing_partition(table, values))?),
         };
-        let state = self.acid_state(directory_of(table, partition.as_ref())?)?;
+        let state = self.acid_state(table, directory_of(table, partition.as_ref())?)?;
         Ok((partition, state.unwrap_or_default()))
     }
 
@@ -60,6 +60,12 @@ impl Transaction {
         partition: &[String],
         kind: CompactionKind,
     ) -> Result<Option<Compaction>> {
+        if self.is_kept_by_hive(table) {
+            return Err(Error::invalid(format!(
+                "only Hive may compact {}; ALTER TABLE ... COMPACT asks it to",
+                table.name
+            )));
+        }
         let workspace = self.start(partition_locks(table, [partition]))?;
         let compaction = self.choose_input(workspace, table, partition, kind)?;
         if compaction.is_none() {
@@ -102,6 +108,7 @@ impl Transaction {
             started: now_millis(),
             duration_millis: 0,
             highest_write_id: 0,
+            in_hive: None,
         };
         self.warehouse().metastore.apply(&[Change::RecordCompaction(record)])
     }
@@ -153,6 +160,7 @@ impl Transaction {
             started,
             duration_millis: now_millis() - started,
             highest_write_id: max_write_id,
+            in_hive: None,
         }));
         if let Some(mut partition) = partition {
             recount(&mut partition.properties);

@@ -61,6 +61,12 @@ impl Transaction {
             }));
         }
         if table.acid().is_some() {
+            let valid = self.hive().map(|hive| hive.valid_writes(self.version(), table)).transpose()?;
+            // Our own catalogs take every directory as committed.
+            if valid.is_some_and(|valid| !valid.invalid.is_empty()) {
+                let name = &table.name;
+                return Err(Error::invalid(format!("{name} has aborted writes: run a major compaction in Hive first")));
+            }
             changes
                 .push(Change::RaiseWriteId { table: id, id: self.warehouse().metastore.settled_write_id(table.id)? });
         }

@@ -31,7 +31,8 @@ impl Transaction {
             return Err(Error::already_exists(ObjectKind::Database, &database.name));
         }
         let default = self.warehouse().root().join(&format!("{}.db", directory_name(&database.name)));
-        database.location.get_or_insert(default);
+        // Hive's metastore has a warehouse directory of its own, and makes the database's there.
+        database.location = database.location.or(self.hive().is_none().then_some(default));
         database.create_time = now();
         self.fill_owner(&mut database.owner);
         let directories: Vec<_> = database.location.iter().chain(&database.managed_location).cloned().collect();

@@ -35,6 +35,7 @@ impl Transaction {
         }
         let mut doomed = Doomed::new();
         for table in &tables {
+            self.hive_of(table).map_or(Ok(()), |_| table.check_writable())?;
             doomed.extend(self.owned_directories(table)?);
         }
         let mut commit = self.plan(workspace, &directories(&doomed))?;
@@ -159,6 +160,7 @@ impl Transaction {
     pub fn truncate(&self, table: &Table, partitions: &PartitionFilter, force: bool) -> Result<()> {
         let workspace = self.start(partition_locks(table, [&partitions.prefix()[..]]))?;
         let mut table = self.current(table)?;
+        table.check_writable()?;
         let top = table.directory()?.clone();
         if table.kind == TableKind::External && !table.owns_data() && !force {
             return Err(Error::invalid(format!("cannot truncate {}, because it is an external table", table.name)));

@@ -10,7 +10,7 @@ use super::trail::Followed;
 use crate::acid::AcidState;
 use crate::layout::is_hidden;
 use crate::metastore::{Entry, Move};
-use crate::{DataFile, Location, NewFile, Result, Warehouse};
+use crate::{DataFile, Location, NewFile, Result, Table, Warehouse};
 
 impl Warehouse {
     /// `directory` and the visible entries below it, as they are on disk now. Empty if it does not exist.
@@ -31,8 +31,12 @@ impl Transaction {
     }
 
     /// What to read of a transactional table or partition, or `None` if its directory does not exist.
-    pub fn acid_state(&self, directory: &Location) -> Result<Option<AcidState>> {
-        Ok(self.entries(directory)?.map(|entries| AcidState::choose(directory, entries)))
+    pub fn acid_state(&self, table: &Table, directory: &Location) -> Result<Option<AcidState>> {
+        let Some(entries) = self.entries(directory)? else { return Ok(None) };
+        Ok(Some(match self.hive_of(table) {
+            Some(hive) => hive.committed_state(self.version(), table, directory, entries)?,
+            None => AcidState::choose(directory, entries),
+        }))
     }
 
     /// Lists what is there, and then takes back the moves that the snapshot must not see.
@@ -40,6 +44,7 @@ impl Transaction {
     /// Moves are recorded before they are made, so the journal knows of every one that can have disturbed the listing.
     /// The first that mentions a path tells what was there: the entry that left, or nothing.
     fn entries(&self, directory: &Location) -> Result<Option<Vec<Entry>>> {
+        self.fix_snapshot()?;
         let version = self.version();
         self.0.reads.lock().directories.entry(directory.clone()).or_insert(version);
         let on_disk = self.warehouse().entries_on_disk(directory)?;

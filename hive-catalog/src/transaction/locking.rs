@@ -21,6 +21,10 @@ struct Wait<'a> {
 
 impl Waiter for Wait<'_> {
     fn aborted_owners(&self) -> Result<Vec<String>> {
+        // Hive's locks are not those of the transaction, and last until their statement has noticed.
+        if self.transaction.hive().is_some() {
+            return Ok(Vec::new());
+        }
         let mut aborted = self.transaction.warehouse().metastore.transactions()?;
         aborted.retain(|record| record.aborted);
         match aborted.iter().find(|record| record.owner == self.owner) {
@@ -106,6 +110,7 @@ impl Transaction {
 
     /// The table as it is now, unless it was altered, dropped or replaced since the statement began.
     pub(super) fn current(&self, table: &Table) -> Result<Table> {
+        self.hive_of(table).map_or(Ok(()), |_| table.check_writable())?;
         let (store, first) = self.first_store(table.temporary)?;
         let (then, now) = (store.table(first, &table.name)?, self.stored_table(table.temporary, &table.name)?);
         now.filter(|now| now.id == table.id && then.is_some_and(|then| then.definition() == now.definition()))
@@ -145,13 +150,20 @@ impl Transaction {
             commit.prune.iter().try_for_each(|directory| self.warehouse().files.remove_if_empty(directory))?;
             drop(commit);
             *self.0.reads.lock() = Reads::default();
-            *self.0.snapshot.write() = Snapshot::take(&self.0.session)?;
+            *self.0.snapshot.write() = Snapshot::take(&self.0.session, self.warehouse())?;
             self.warehouse().keep_house()
         };
         if let Err(error) = tidy() {
             self.notices().add(format!("The statement is done, but cleaning up after it is not: {error}"));
         }
         Ok(())
+    }
+
+    /// Changes the metastore alone, whatever that leaves of the files. `changes` runs once the locks are held.
+    pub(crate) fn change_records(&self, locks: Vec<Lock>, changes: impl FnOnce() -> Result<Vec<Change>>) -> Result<()> {
+        let mut commit = self.plan(self.start(locks)?, &[])?;
+        commit.changes = changes()?;
+        self.finish(commit)
     }
 
     /// Commits changes that touch no file.

@@ -26,8 +26,12 @@ impl Transaction {
         Ok(permanent.into_iter().merge(temporary).dedup().collect())
     }
 
+    /// For listings: their constraints and column statistics may be left out.
     pub fn tables(&self, database: &str) -> Result<Vec<Table>> {
-        self.table_names(database)?.iter().map(|name| self.table(&TableName::new(database, name))).collect()
+        let database = database.to_lowercase();
+        let permanent = self.warehouse().metastore.tables(self.version(), &database)?;
+        let all = self.temporary_tables(&database)?.into_iter().merge_by(permanent, |a, b| a.name <= b.name);
+        Ok(all.dedup_by(|a, b| a.name == b.name).collect())
     }
 
     pub fn find_table(&self, name: &TableName) -> Result<Option<Table>> {
@@ -75,6 +79,7 @@ impl Transaction {
 
     /// Sorted by name. A later write to the same table is serialized against changes to them.
     pub fn partitions(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>> {
+        self.fix_snapshot()?;
         let read = (table.id, filter.clone(), self.version());
         self.0.reads.lock().partitions.push(read);
         self.stored_partitions(table, filter)
@@ -94,7 +99,7 @@ impl Transaction {
         Ok(store.partitions(first, table.id, &[partition_name(&table.partition_keys, values)])?.pop())
     }
 
-    pub(super) fn partitions_named(&self, table: &Table, names: &[String]) -> Result<Vec<Partition>> {
+    pub(crate) fn partitions_named(&self, table: &Table, names: &[String]) -> Result<Vec<Partition>> {
         let (store, version) = self.store(table.temporary)?;
         store.partitions(version, table.id, names)
     }

@@ -19,6 +19,7 @@ mod publish;
 mod read_ahead;
 mod tables;
 mod trail;
+mod with_hive;
 mod write;
 
 use std::collections::HashMap;
@@ -87,8 +88,7 @@ struct Writing {
 }
 
 impl Snapshot {
-    fn take(session: &SessionState) -> Result<Self> {
-        let Warehouse { readers, metastore, .. } = &session.warehouse;
+    fn take(session: &SessionState, Warehouse { readers, metastore, .. }: &Warehouse) -> Result<Self> {
         let first = readers.pin(metastore.as_ref())?;
         Ok(Self { version: first.version, first, temporary: Self::temporary_version(session)? })
     }
@@ -100,8 +100,8 @@ impl Snapshot {
 
 impl Transaction {
     pub(crate) fn begin(session: Arc<SessionState>, options: TransactionOptions) -> Result<Self> {
-        let snapshot = RwLock::new(Snapshot::take(&session)?);
-        let warehouse = session.warehouse.with_settings(&options.settings);
+        let warehouse = session.warehouse.with_settings(&options.settings).for_statement();
+        let snapshot = RwLock::new(Snapshot::take(&session, &warehouse)?);
         *session.settings.lock() = options.settings.clone();
         let (reads, read_ahead, writing) = Default::default();
         Ok(Self(Arc::new(Shared { session, warehouse, options, snapshot, reads, read_ahead, writing })))

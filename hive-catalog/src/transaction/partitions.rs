@@ -76,6 +76,7 @@ impl Transaction {
         let workspace =
             self.start(partition_locks(table, partitions.iter().chain(forgotten).map(|at| &at.values[..])))?;
         let table = &self.current(table)?;
+        self.prefetch(table, partitions.iter().map(|partition| &partition.values))?;
         let mut seen = HashSet::new();
         let mut new = Vec::new();
         for mut partition in partitions {
@@ -132,6 +133,7 @@ impl Transaction {
         table: &Table,
         partitions: Vec<Partition>,
     ) -> Result<()> {
+        self.prefetch(table, partitions.iter().map(|partition| &partition.values))?;
         for mut new in partitions {
             let old = self.find_partition(table, &new.values)?.ok_or_else(|| missing_partition(table, &new.values))?;
             if self.first_partition(table, &new.values)?.as_ref() != Some(&old) {
@@ -215,6 +217,7 @@ impl Transaction {
         let workspace = self.start(partition_locks(table, updates.iter().map(|update| &update.partition[..])))?;
         let mut table = self.current(table)?;
         let mut commit = self.plan(workspace, &[])?;
+        self.prefetch(&table, updates.iter().map(|update| &update.partition))?;
         for update in updates {
             if update.partition.is_empty() {
                 update.apply(&mut table.properties, &mut table.column_statistics);

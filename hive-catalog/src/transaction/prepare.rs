@@ -59,11 +59,13 @@ impl Transaction {
             match destination {
                 Destination::Table { table, partition } => {
                     let prefix = self.static_prefix(partition);
-                    let is_known =
-                        prefix.len() == table.partition_keys.len() || table.kind == TableKind::MaterializedView;
+                    // Nothing but a lock keeps Hive from changing the same rows unnoticed.
+                    let is_known = prefix.len() == table.partition_keys.len()
+                        || table.kind == TableKind::MaterializedView
+                        || table.acid().is_some() && self.is_kept_by_hive(table);
                     needs_data |= *mode != WriteMode::Append && is_known;
-                    locks.push(Lock::keep(table));
-                    data.push(Lock::data(table, &prefix));
+                    locks.push(Lock::keep(table).for_rows(table, *mode));
+                    data.push(Lock::data(table, &prefix).for_rows(table, *mode));
                 }
                 Destination::NewTable(table) => locks.extend(name_lock(table)),
                 Destination::Directory(_) => {}
@@ -76,6 +78,7 @@ impl Transaction {
     /// Refuses now, before any row is computed, what the commit would refuse.
     fn check_target(&self, WriteTarget { destination, mode }: WriteTarget) -> Result<WriteTarget> {
         let guard = Guard::new(self.warehouse());
+        destination.table().map_or(Ok(()), |table| self.check_can_fill(table))?;
         if mode == WriteMode::Delete && destination.table().and_then(Table::acid) != Some(AcidKind::Full) {
             return Err(Error::invalid("rows can be deleted only from a transactional ORC table"));
         }
@@ -126,6 +129,7 @@ impl Transaction {
     /// The first write id of each transactional table among the targets.
     fn allocate_write_ids(&self, workspace: &Workspace, targets: &[WriteTarget]) -> Result<HashMap<TableId, WriteId>> {
         let tables = targets.iter().filter_map(|target| target.destination.table()).filter(|at| at.acid().is_some());
+        tables.clone().for_each(|table| self.hive_of(table).into_iter().for_each(|hive| hive.introduce(table)));
         let (owner, user) = (workspace.lease.owner().to_owned(), self.0.options.user.clone());
         let record = TransactionRecord { owner, user, started: now_millis(), ..TransactionRecord::default() };
         let mut write_ids = HashMap::new();

@@ -37,6 +37,10 @@ impl<'a> Delivery<'a> {
         self.has_mode(WriteMode::Overwrite)
     }
 
+    fn creates(&self) -> bool {
+        matches!(self.destination(), Destination::NewTable(_))
+    }
+
     fn files(&self, deletes: bool) -> impl Iterator<Item = &'a StagedFile> {
         let parts = self.0.iter().filter(move |(write, _)| (write.target.mode == WriteMode::Delete) == deletes);
         parts.flat_map(|(_, files)| files.iter().copied())
@@ -58,9 +62,10 @@ impl Published {
     /// The statistics from now on. Rows stay counted only if the `recorded` ones described the files that were found.
     pub fn statistics(&self, recorded: &Properties) -> BasicStatistics {
         let (files, bytes) = (Some(self.old.0), Some(self.old.1));
+        let is_accurate = BasicStatistics::are_accurate(recorded);
         let old = match BasicStatistics::read(recorded) {
             _ if !self.joins_old_files => BasicStatistics::EMPTY,
-            recorded if (recorded.files, recorded.bytes) == (files, bytes) => recorded,
+            recorded if is_accurate && (recorded.files, recorded.bytes) == (files, bytes) => recorded,
             _ => BasicStatistics { files, bytes, rows: None, raw_bytes: None },
         };
         let sum = |count: fn(&BasicStatistics) -> Option<u64>| count(&old)?.checked_add(count(&self.added)?);
@@ -100,6 +105,12 @@ impl Transaction {
         let files = &self.warehouse().files;
         let table = delivery.destination().table();
         let old = match delivery.replaces() {
+            // The new base hides what Hive's readers may still need, and its cleaner removes that.
+            true if table.is_some_and(|table| table.acid().is_some() && self.is_kept_by_hive(table))
+                && !delivery.creates() =>
+            {
+                Vec::new()
+            }
             true => self.make_room(commit, directory, table).map(|()| Vec::new())?,
             false => self.data_on_disk(directory, table)?,
         };
@@ -194,7 +205,7 @@ impl Transaction {
                 (WriteMode::Overwrite, Destination::Table { .. }) => DirectoryName::base(id),
                 _ => delta(DirectoryKind::Delta),
             };
-            if !delivery.replaces() {
+            if !delivery.replaces() || self.is_kept_by_hive(table) && !delivery.creates() {
                 self.check_write_id_is_free(top, table, id)?;
             }
             let is_loaded = files.iter().any(|file| matches!(file.name, FileName::Kept(_)));

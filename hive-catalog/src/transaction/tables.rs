@@ -71,6 +71,9 @@ impl Transaction {
             return Ok(self.0.session.temporary_or_new()?.folder.join(&format!("table_{}", table.id.0)));
         }
         let database = self.database(&table.name.database)?;
+        if let Some(prescribed) = self.hive().map_or(Ok(None), |hive| hive.prescribed_location(table))? {
+            return Ok(prescribed);
+        }
         let managed = database.managed_location.filter(|_| table.kind != TableKind::External);
         let parent = managed.or(database.location).unwrap_or_else(|| self.warehouse().root().clone());
         Ok(parent.join(&directory_name(&table.name.name)))

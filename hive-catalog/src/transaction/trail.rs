@@ -92,7 +92,8 @@ impl Transaction {
             trail = self.trail(file)?;
         }
         // No commit moved it, so another program has replaced or removed it. A part of an object may be read already.
-        let may_replace = trail.moves.is_empty() && !file.location.is_on_object_store();
+        // With Hive's metastore that is an overwrite like any other, and its rows must not mix with the old ones.
+        let may_replace = trail.moves.is_empty() && !file.location.is_on_object_store() && self.hive().is_none();
         let replacement = if may_replace { files.open(&file.location)? } else { None };
         let gone = || io::Error::new(ErrorKind::NotFound, "another program has removed or replaced it");
         Ok(replacement.ok_or_else(|| Error::io("open", &file.location)(gone()))?.0)

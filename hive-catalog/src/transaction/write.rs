@@ -87,6 +87,13 @@ impl Transaction {
         self.acquire(&workspace, Phase::Commit, data_locks(&deliveries, manifests, &extras.new_partitions))?;
         self.catch_up()?;
         let tables = self.written_tables(manifests)?;
+        for Written { table, .. } in tables.values().filter(|written| !written.is_new) {
+            let filled = deliveries.keys().filter_map(|key| match key {
+                Key::Data(id, values) if *id == table.id => Some(values),
+                _ => None,
+            });
+            self.prefetch(table, filled.chain(extras.new_partitions.iter().map(|new| &new.values)))?;
+        }
         let targets = self.targets(&deliveries, &tables, &extras.new_partitions)?;
         let unfilled: Vec<_> = tables.values().map(|table| self.unfilled(table, &deliveries, extras)).try_collect()?;
 
@@ -276,7 +283,7 @@ fn data_locks(deliveries: &IndexMap<Key, Delivery>, manifests: &[Manifest], new_
     let destinations = manifests.iter().map(|manifest| &manifest.write.target.destination);
     let described = destinations.cartesian_product(new_partitions.iter().map(|partition| &partition.values));
     let lock = |(destination, values): (&Destination, &Vec<String>)| match destination {
-        Destination::Table { table, .. } => Some(Lock::data(table, values)),
+        Destination::Table { table, .. } => Some(Lock::data(table, values).for_rows(table, WriteMode::Append)),
         _ => None,
     };
     filled.chain(described).filter_map(lock).collect()

@@ -7,8 +7,9 @@ use arrow::datatypes::{Float32Type, Float64Type, Int8Type, Int16Type, Int32Type,
 use hive_serde::HiveType;
 use hive_serde::text::{Printer, write_double, write_float, written};
 use hive_serde::time::Zone;
+use hive_thrift::structs;
+use hive_thrift::wire::{LIST, STRING, write_length};
 
-use super::wire::{LIST, STRING, structs, write_length};
 use super::{Bytes, Reader, Wire};
 
 structs! {

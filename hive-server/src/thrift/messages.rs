@@ -1,10 +1,11 @@
 //! Requests and responses. Calls whose messages have the same shape share a struct.
 
 use hive_serde::Properties;
+use hive_thrift::structs;
+pub use hive_thrift::{ApplicationException, UNKNOWN_METHOD};
 
 use super::columns::RowSet;
 use super::types::Schema;
-use super::wire::structs;
 use super::{Bytes, Wire};
 
 /// Protocol versions count from 0 on the wire. Version 6 brought results by column.
@@ -28,10 +29,8 @@ pub mod state {
 pub const FETCH_NEXT: i32 = 0;
 pub const FETCH_FIRST: i32 = 4;
 pub const FETCH_LOG: i16 = 1;
-pub const UNKNOWN_METHOD: i32 = 1;
 
 structs! {
-    ApplicationException { 1 message: String, 2 kind: i32 }
     Status { 1 code: i32, 3 sql_state: Option<String>, 4 error_code: Option<i32>, 5 message: Option<String> }
 
     #[derive(PartialEq, Eq, Hash)]

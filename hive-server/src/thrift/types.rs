@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use hive_serde::HiveType;
-
-use super::wire::structs;
+use hive_thrift::structs;
 
 /// Thrift's `TTypeId`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

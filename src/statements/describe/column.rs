@@ -55,9 +55,12 @@ fn statistics(cx: &StatementContext, subject: &Subject, column: &Column, is_whol
     let table = &subject.table;
     let found = match &subject.partition {
         _ if !is_whole => None,
-        Some(partition) => partition.column_statistics.get(&column.name).cloned(),
+        Some(partition) => {
+            let mut found = cx.warehouse.with_column_statistics(table, vec![partition.clone()])?;
+            found.pop().and_then(|mut partition| partition.column_statistics.remove(&column.name))
+        }
         None if table.is_partitioned() => {
-            let partitions = partitions::matching(cx, table, None)?;
+            let partitions = cx.warehouse.with_column_statistics(table, partitions::matching(cx, table, None)?)?;
             let each = partitions.iter().filter_map(|partition| partition.column_statistics.get(&column.name).cloned());
             each.reduce(|a, b| merge(a, b, &column.ty)).or_else(|| table.column_statistics.get(&column.name).cloned())
         }

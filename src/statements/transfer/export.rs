@@ -49,6 +49,7 @@ fn check_destination(cx: &StatementContext, directory: &Location) -> Result<()> 
 /// Builds the export in `staging`, and gives its top entries.
 async fn stage(cx: &StatementContext, export: &Export, staging: &Location) -> Result<Vec<StagedFile>> {
     let table = cx.table(&export.source.table)?;
+    table.check_readable()?;
     let (dfs, partitions) = (cx.warehouse.warehouse().dfs(), partitions_of(cx, &table, &export.source)?);
     let whole = (!table.is_partitioned()).then_some(None);
     for partition in partitions.iter().map(Some).chain(whole) {
@@ -71,7 +72,7 @@ async fn stage(cx: &StatementContext, export: &Export, staging: &Location) -> Re
 fn copy_files(cx: &StatementContext, table: &Table, partition: Option<&Partition>, to: &Location) -> Result<()> {
     let from = partition.and_then(|partition| partition.location.as_ref()).unwrap_or(table.directory()?);
     let files: Vec<DataFile> = match table.acid() {
-        Some(_) => cx.warehouse.acid_state(from)?.unwrap_or_default().files().cloned().collect(),
+        Some(_) => cx.warehouse.acid_state(table, from)?.unwrap_or_default().files().cloned().collect(),
         None => cx.warehouse.files(from)?.unwrap_or_default(),
     };
     let transaction = &cx.warehouse;

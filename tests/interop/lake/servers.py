@@ -94,3 +94,12 @@ class Hive:
         result = self.run("-S", "-e", script)
         assert result.returncode > 0, result.stdout
         return result.stderr
+
+
+def run_catalog_tests(name: str, environment: Mapping[str, str]) -> None:
+    """Runs those of hive-catalog's tests that need a server and have `name` in theirs. There must be some."""
+    # With the whole workspace, cargo uses what `cargo test --workspace` has built.
+    tests = os.environ.get("CATALOG_TESTS", "cargo test --workspace --lib --").split()
+    command = [*tests, "--ignored", "--test-threads=1", name]
+    result = subprocess.run(command, cwd=PROJECT, env={**os.environ, **environment}, capture_output=True, text=True)
+    assert result.returncode == 0 and f"{name}::" in result.stdout, result.stdout + result.stderr

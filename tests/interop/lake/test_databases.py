@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from databases import PASSWORD, URL, USER, mariadb_server, postgres_server
-from servers import PROJECT, free_ports
+from servers import PROJECT, free_ports, run_catalog_tests
 
 WAREHOUSE = "hive.metastore.warehouse.dir"
 
@@ -24,6 +24,11 @@ def database(server):
 @pytest.fixture
 def shared(hive, server, database, tmp_path):
     return hive.with_settings({**server.settings(database), WAREHOUSE: tmp_path / "warehouse"})
+
+
+def test_the_contract(server, database):
+    url = f"{server.url(database)}?user={USER}&password={PASSWORD}"
+    run_catalog_tests("contract::database_server", {"TEST_DATABASE_URL": url})
 
 
 def test_the_tour_prints_what_it_does_with_the_embedded_catalog(hive, shared):

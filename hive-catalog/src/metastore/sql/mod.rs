@@ -84,7 +84,7 @@ impl Metastore for SqlMetastore {
         self.read(|db| db.occupants(directory))
     }
 
-    fn begin_commit(&self, owner: &str, intent: &Intent) -> Result<CommitId> {
+    fn begin_commit(&self, owner: &str, intent: &Intent, _: &[Change]) -> Result<CommitId> {
         // If a power cut loses an intent that moves nothing, at worst an empty directory stays.
         let durability = if intent.moves.is_empty() { Durability::Deferred } else { Durability::Synced };
         self.write(durability, |db| db.begin_commit(owner, intent))

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 
-use super::malformed;
+use crate::malformed;
 
 pub const STOP: u8 = 0;
 pub const STRING: u8 = 11;
 pub const STRUCT: u8 = 12;
-const MAP: u8 = 13;
-const SET: u8 = 14;
+pub const MAP: u8 = 13;
+pub const SET: u8 = 14;
 pub const LIST: u8 = 15;
 
 const MAX_SKIPPED_DEPTH: usize = 32;
@@ -25,6 +25,17 @@ pub trait Wire: Sized {
         id.write(out);
         self.write(out);
     }
+
+    fn from_bytes(mut bytes: &[u8]) -> io::Result<Self> {
+        let limit = bytes.len();
+        Self::read(&mut Reader::new(&mut bytes, limit))
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        let mut out = Vec::new();
+        self.write(&mut out);
+        out
+    }
 }
 
 /// Reads one message.
@@ -33,11 +44,13 @@ pub struct Reader<'a> {
     limit: usize,
     consumed: usize,
     depth: usize,
+    /// Gets a copy of all that is read.
+    tap: Option<Vec<u8>>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(input: &'a mut dyn Read, limit: usize) -> Self {
-        Self { input, limit, consumed: 0, depth: 0 }
+        Self { input, limit, consumed: 0, depth: 0, tap: None }
     }
 
     fn spend(&mut self, bytes: usize) -> io::Result<()> {
@@ -52,6 +65,7 @@ impl<'a> Reader<'a> {
         self.spend(N)?;
         let mut bytes = [0; N];
         self.input.read_exact(&mut bytes)?;
+        self.tap.iter_mut().for_each(|tap| tap.extend(bytes));
         Ok(bytes)
     }
 
@@ -67,10 +81,11 @@ impl<'a> Reader<'a> {
     pub fn string_into(&mut self, out: &mut Vec<u8>) -> io::Result<()> {
         let length = self.length()?;
         self.spend(length)?;
-        match self.input.take(length as u64).read_to_end(out)? == length {
-            true => Ok(()),
-            false => Err(io::ErrorKind::UnexpectedEof.into()),
+        if self.input.take(length as u64).read_to_end(out)? < length {
+            return Err(io::ErrorKind::UnexpectedEof.into());
         }
+        self.tap.iter_mut().for_each(|tap| tap.extend(&out[out.len() - length..]));
+        Ok(())
     }
 
     /// The size of a list or map whose items must be of these kinds.
@@ -94,6 +109,22 @@ impl<'a> Reader<'a> {
     /// A field of another kind is skipped, as every Thrift reader skips it.
     pub fn field<T: Wire>(&mut self, kind: u8, value: &mut T) -> io::Result<()> {
         if kind == T::KIND { T::read(self).map(|read| *value = read) } else { self.skip(kind) }
+    }
+
+    /// The bytes of the next value.
+    pub fn capture(&mut self, kind: u8) -> io::Result<Vec<u8>> {
+        self.tap = Some(Vec::new());
+        let skipped = self.skip(kind);
+        let bytes = self.tap.take().unwrap_or_default();
+        skipped.map(|()| bytes)
+    }
+
+    /// Passes over a field that its struct does not declare, or adds it to `rest` as it is.
+    pub fn undeclared(&mut self, id: i16, kind: u8, rest: Option<&mut Vec<u8>>) -> io::Result<()> {
+        let Some(rest) = rest else { return self.skip(kind) };
+        rest.push(kind);
+        id.write(rest);
+        self.capture(kind).map(|value| rest.extend(value))
     }
 
     pub fn skip(&mut self, kind: u8) -> io::Result<()> {
@@ -154,7 +185,7 @@ impl Wire for bool {
     }
 }
 
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Bytes(pub Vec<u8>);
 
 impl Wire for Bytes {
@@ -215,100 +246,19 @@ impl<T: Wire> Wire for Vec<T> {
     }
 }
 
-impl<T: Wire> Wire for BTreeMap<String, T> {
+impl<K: Wire + Ord, T: Wire> Wire for BTreeMap<K, T> {
     const KIND: u8 = MAP;
 
     fn read(input: &mut Reader<'_>) -> io::Result<Self> {
-        (0..input.collection([STRING, T::KIND])?).map(|_| Ok((String::read(input)?, T::read(input)?))).collect()
+        (0..input.collection([K::KIND, T::KIND])?).map(|_| Ok((K::read(input)?, T::read(input)?))).collect()
     }
 
     fn write(&self, out: &mut Vec<u8>) {
-        out.extend([STRING, T::KIND]);
+        out.extend([K::KIND, T::KIND]);
         write_length(self.len(), out);
         for (key, value) in self {
             key.write(out);
             value.write(out);
         }
-    }
-}
-
-/// Declares structs by their fields' ids. A field that does not arrive keeps its default. A union is a struct of options.
-macro_rules! structs {
-    ($($(#[$attribute:meta])* $name:ident { $($id:literal $field:ident: $ty:ty),* $(,)? })*) => {$(
-        $(#[$attribute])*
-        #[derive(Clone, Default)]
-        pub struct $name {
-            $(pub $field: $ty,)*
-        }
-
-        impl $crate::thrift::Wire for $name {
-            const KIND: u8 = $crate::thrift::wire::STRUCT;
-
-            fn read(input: &mut $crate::thrift::Reader<'_>) -> std::io::Result<Self> {
-                let mut value = Self::default();
-                input.fields(|input, id, kind| match id {
-                    $($id => input.field(kind, &mut value.$field),)*
-                    _ => input.skip(kind),
-                })?;
-                Ok(value)
-            }
-
-            fn write(&self, out: &mut Vec<u8>) {
-                $($crate::thrift::Wire::write_field(&self.$field, $id, out);)*
-                out.push($crate::thrift::wire::STOP);
-            }
-        }
-    )*};
-}
-
-pub(super) use structs;
-
-#[cfg(test)]
-mod tests {
-    use rand::rngs::StdRng;
-    use rand::{Rng, SeedableRng};
-
-    use super::*;
-    use crate::thrift::messages::{ExecuteRequest, FetchResponse};
-
-    fn read<T: Wire>(mut bytes: &[u8], limit: usize) -> io::Result<T> {
-        T::read(&mut Reader::new(&mut bytes, limit))
-    }
-
-    fn request() -> Vec<u8> {
-        let overlay = Some([("key".to_owned(), "value".to_owned())].into());
-        let mut bytes = Vec::new();
-        ExecuteRequest { statement: "SELECT 'æ'".into(), overlay, timeout_seconds: 7, ..Default::default() }
-            .write(&mut bytes);
-        bytes
-    }
-
-    #[test]
-    fn a_struct_round_trips_within_its_limit() {
-        let bytes = request();
-        let back: ExecuteRequest = read(&bytes, bytes.len()).unwrap();
-        assert_eq!(
-            (&*back.statement, &*back.overlay.unwrap()["key"], back.timeout_seconds),
-            ("SELECT 'æ'", "value", 7)
-        );
-        assert!(read::<ExecuteRequest>(&bytes, bytes.len() - 1).is_err());
-    }
-
-    #[test]
-    fn deep_nesting_is_refused() {
-        let error = read::<ExecuteRequest>(&[STRUCT, 0, 99].repeat(100_000), usize::MAX).err().unwrap();
-        assert!(error.to_string().contains("nested too deeply"));
-    }
-
-    #[test]
-    fn damaged_messages_are_read_or_refused() {
-        let mut random = StdRng::seed_from_u64(1);
-        let damaged = |_| {
-            let mut bytes = request();
-            let place = random.random_range(0..bytes.len());
-            bytes[place] = random.random();
-            read::<ExecuteRequest>(&bytes, usize::MAX).is_err() | read::<FetchResponse>(&bytes, usize::MAX).is_err()
-        };
-        assert!((0..5000).map(damaged).filter(|refused| *refused).count() > 1000);
     }
 }
