@@ -79,12 +79,18 @@ impl Output {
         match self.source {
             Source::Rows(rows) => rows,
             Source::Plan(state, plan) => {
+                let java = state.config().get_extension::<hive_java::Statement>().map(|java| java.cancel_on_drop());
+                let uses_java = java.is_some();
                 let started = worker::run(move || async move {
-                    let plan = state.create_physical_plan(&plan).await?;
-                    Ok(result_stream(plan, state.task_ctx())?.err_into::<Error>())
+                    let rows = result_stream(state.create_physical_plan(&plan).await?, state.task_ctx())?;
+                    Ok(if uses_java { hive_java::on_own_task(rows) } else { rows }.err_into::<Error>())
                 });
                 let rows = AssertUnwindSafe(stream::once(started).try_flatten()).catch_unwind();
-                rows.map(|batch| batch.unwrap_or_else(|panic| Err(worker::panic_error(&*panic)))).boxed()
+                let rows = rows.map(move |batch| {
+                    let _dropped_with_the_rows = &java;
+                    batch.unwrap_or_else(|panic| Err(worker::panic_error(&*panic)))
+                });
+                rows.boxed()
             }
         }
     }

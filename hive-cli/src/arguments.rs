@@ -9,7 +9,8 @@ use datafusion_hive::{HiveOptions, Result};
 use crate::layout::Format;
 
 /// Long flags that Hive also takes with one dash.
-const ONE_DASH_FLAGS: [&str; 8] = ["hiveconf", "hivevar", "define", "database", "silent", "verbose", "service", "help"];
+const ONE_DASH_FLAGS: [&str; 9] =
+    ["auxpath", "hiveconf", "hivevar", "define", "database", "silent", "verbose", "service", "help"];
 
 /// Runs HiveQL, with no Hadoop or JVM. With neither -e nor -f, it reads standard input.
 #[derive(Debug, Parser)]
@@ -46,6 +47,10 @@ pub struct Arguments {
     /// Set a variable for ${NAME}
     #[arg(short = 'd', long, visible_alias = "define", value_name = "NAME=VALUE", value_parser = assignment)]
     pub hivevar: Vec<(String, String)>,
+
+    /// Jars, and folders of jars, with Java functions or Hive's own classes
+    #[arg(long, value_name = "PATH,...")]
+    pub auxpath: Vec<String>,
 
     /// Print rows in one of Beeline's formats
     #[arg(long, value_enum, ignore_case = true)]
@@ -94,6 +99,10 @@ impl Arguments {
     /// The site files, and the flags on top of them.
     pub fn options(&self) -> Result<HiveOptions> {
         let options = self.hiveconf.iter().fold(site_options()?, |options, (key, value)| options.setting(key, value));
+        let options = match self.auxpath.as_slice() {
+            [] => options,
+            paths => options.setting("hive.aux.jars.path", paths.join(",")),
+        };
         Ok(self.with_variables(options))
     }
 

@@ -1,7 +1,7 @@
 //! The commands that Hive recognizes by their first word, and never parses as HiveQL.
 
 mod dfs;
-mod resources;
+pub(crate) mod resources;
 mod set;
 
 pub(crate) use resources::Resources;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use hive_catalog::Resource;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
@@ -44,14 +45,18 @@ impl Kind {
     }
 }
 
-/// What a session has added: for each kind, the names as given, with the local paths of those that exist.
+/// What a session has added: for each kind, the names as given, with the local paths of those that have one yet.
 #[derive(Debug, Default)]
 pub(crate) struct Resources(BTreeMap<Kind, IndexMap<String, Option<PathBuf>>>);
 
 impl Resources {
-    /// The files that a TRANSFORM script finds in its working directory.
+    /// The files that a TRANSFORM script or a Java function finds in its working directory.
     pub fn files(&self) -> Vec<PathBuf> {
         self.0.get(&Kind::File).into_iter().flat_map(IndexMap::values).flatten().cloned().collect()
+    }
+
+    fn of(&mut self, kind: Kind) -> &mut IndexMap<String, Option<PathBuf>> {
+        self.0.entry(kind).or_default()
     }
 }
 
@@ -61,12 +66,12 @@ pub(super) fn run(session: &HiveSession, verb: Verb, kind: Kind, names: &[String
         Verb::Add if names.is_empty() => return Err(Error::invalid("ADD needs a path")),
         Verb::Add => {
             let found: Vec<_> = names.iter().map(|name| find(session, kind, name)).collect::<Result<_>>()?;
-            session.choices().resources.0.entry(kind).or_default().extend(names.iter().cloned().zip(found));
+            session.choices().resources.of(kind).extend(names.iter().cloned().zip(found));
         }
-        Verb::Delete => session.choices().resources.0.entry(kind).or_default().retain(|name, _| !chosen(name)),
+        Verb::Delete => session.choices().resources.of(kind).retain(|name, _| !chosen(name)),
         Verb::List => {
             let mut choices = session.choices();
-            let added = choices.resources.0.entry(kind).or_default().keys();
+            let added = choices.resources.of(kind).keys();
             return Ok(Output::lines("resource", added.filter(|name| chosen(name)).cloned()));
         }
     }
@@ -77,6 +82,37 @@ pub(super) fn run(session: &HiveSession, verb: Verb, kind: Kind, names: &[String
     Ok(Output::none())
 }
 
+/// Adds what a Java function is USING, as Hive does, and gives the session's jars with the function's own first.
+pub(crate) fn add_for(session: &HiveSession, resources: &[Resource]) -> Result<Vec<PathBuf>> {
+    for resource in resources {
+        let (kind, name) = match resource {
+            Resource::Jar(name) => (Kind::Jar, name),
+            Resource::File(name) => (Kind::File, name),
+            Resource::Archive(name) => (Kind::Archive, name),
+        };
+        if !session.choices().resources.of(kind).contains_key(name) {
+            run(session, Verb::Add, kind, std::slice::from_ref(name))?;
+        }
+    }
+    let added = session.choices().resources.of(Kind::Jar).clone();
+    let mut jars = Vec::new();
+    for (name, path) in added.into_iter().sorted_by_key(|(name, _)| !resources.contains(&Resource::Jar(name.clone()))) {
+        // Of the jars whose formats we have, only this one also has functions.
+        if path.is_none() && (!is_built_in(&name) || name.contains("contrib")) {
+            let path = local_file(session, &name).ok();
+            session.choices().resources.of(Kind::Jar).insert(name, path.clone());
+            jars.extend(path);
+        }
+        jars.extend(path);
+    }
+    Ok(jars)
+}
+
+/// Makes the next Java function fetch its jars again.
+pub(crate) fn forget_copies(session: &HiveSession) {
+    session.choices().resources.of(Kind::Jar).values_mut().for_each(|path| *path = None);
+}
+
 fn find(session: &HiveSession, kind: Kind, name: &str) -> Result<Option<PathBuf>> {
     match kind {
         Kind::Archive => return Err(Error::unsupported("ADD ARCHIVE")),
@@ -84,11 +120,15 @@ fn find(session: &HiveSession, kind: Kind, name: &str) -> Result<Option<PathBuf>
         Kind::Jar => session.shared.access.check_code("load a jar")?,
         Kind::File => {}
     }
+    local_file(session, name).map(Some)
+}
+
+pub(crate) fn local_file(session: &HiveSession, name: &str) -> Result<PathBuf> {
     let path = session.local_copy(name)?;
     if session.shared.scratch.is_none() {
         path.metadata().map_err(|error| Error::invalid(format!("cannot add {name}: {error}")))?;
     }
-    Ok(Some(path))
+    Ok(path)
 }
 
 /// Whether we have the classes of this jar, so that a distribution's path to it need not exist.

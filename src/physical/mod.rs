@@ -91,7 +91,7 @@ impl HivePlanner {
         } else if let (Some(transform), [input]) = (node.downcast_ref::<Transform>(), inputs) {
             Some(Arc::new(TransformExec::plan(transform, input.clone(), &self.scripts)?))
         } else if let (Some(generate), [input]) = (node.downcast_ref::<Generate>(), inputs) {
-            Some(generate.to_physical(input.clone())?)
+            Some(generate.to_physical(hive_java::plan_table_functions(input.clone())?)?)
         } else if let Some(scan) = node.downcast_ref::<SharedScan>() {
             session.config().get_extension::<Spool>().map(|spool| spool.scan(scan)).transpose()?
         } else {

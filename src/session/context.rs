@@ -15,6 +15,7 @@ use hive_serde::{Notices, Properties};
 
 use super::engine;
 use super::names::{HostTables, Names};
+use super::unknowns::Unknowns;
 use crate::physical::{HivePlanner, ScriptHost, has_shuffle};
 use crate::{Error, ErrorKind, HiveSession, Result, Settings};
 
@@ -33,6 +34,8 @@ pub(crate) struct StatementContext {
     /// Whether DESCRIBE and SHOW pad their cells.
     pub padded: bool,
     pub(super) host_tables: HostTables,
+    pub(super) java: Arc<hive_java::Statement>,
+    pub(super) unknowns: Unknowns,
 }
 
 impl StatementContext {
@@ -60,6 +63,8 @@ impl StatementContext {
             formats: session.shared.formats.clone(),
             padded: session.shared.pads_cells,
             host_tables: HostTables::default(),
+            java: hive_java::Statement::new(&session.shared.java),
+            unknowns: session.shared.scratch.as_ref().map(|scratch| scratch.unknowns()).unwrap_or_default(),
         })
     }
 
@@ -103,6 +108,7 @@ impl StatementContext {
     /// The table or view, or an error that offers the nearest name.
     pub fn table(&self, name: &ObjectName) -> Result<Table> {
         let full_name = self.table_name(name);
+        self.unknowns.meet_table(&full_name);
         if let Some(table) = self.warehouse.find_table(&full_name)? {
             return Ok(table);
         }
@@ -151,6 +157,12 @@ impl StatementContext {
             self.settings.clone(),
             self.session.shared.progress.clone(),
         );
-        engine::statement_state(&self.session.host, &self.settings, planner, plans.into_iter().any(has_shuffle))
+        engine::statement_state(
+            &self.session.host,
+            &self.settings,
+            planner,
+            plans.into_iter().any(has_shuffle),
+            &self.java,
+        )
     }
 }

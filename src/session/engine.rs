@@ -22,8 +22,10 @@ pub(super) fn statement_state(
     settings: &Settings,
     planner: HivePlanner,
     shuffles: bool,
+    java: &Arc<hive_java::Statement>,
 ) -> Result<SessionState> {
     let mut state = host.state();
+    java.configure(state.config_mut());
     if shuffles {
         // Dealing batches out again would part the rows that DISTRIBUTE BY has brought together.
         state.config_mut().options_mut().optimizer.enable_round_robin_repartition = false;

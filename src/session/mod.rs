@@ -2,9 +2,11 @@
 
 mod context;
 mod engine;
+mod java;
 mod names;
 mod paths;
 mod rehearsal;
+mod unknowns;
 pub(crate) mod worker;
 
 use std::collections::BTreeMap;
@@ -15,13 +17,13 @@ use std::sync::atomic::AtomicBool;
 use datafusion::prelude::SessionContext;
 use hive_catalog::{DEFAULT_DATABASE, Location, Transaction, TransactionOptions, Warehouse, WarehouseSession};
 use hive_dialect::ast::Statement;
-use hive_dialect::resolver::UserFunction;
 use hive_serde::format::Formats;
 use hive_serde::{Notices, Properties};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 
 pub(crate) use context::StatementContext;
+pub(crate) use java::Definition;
 use rehearsal::Scratch;
 use worker::Interrupt;
 
@@ -59,6 +61,7 @@ pub(crate) struct Shared {
     pub progress: Arc<Progress>,
     /// Only a rehearsal has one.
     pub scratch: Option<Arc<Scratch>>,
+    java: Arc<hive_java::Java>,
     tables: WarehouseSession,
     /// The copies of remote files that were added.
     downloads: Mutex<Vec<tempfile::TempDir>>,
@@ -72,7 +75,7 @@ pub(crate) struct Choices {
     pub variables: Variables,
     pub database: String,
     /// Macros and temporary functions, by their names in lower case.
-    pub functions: BTreeMap<String, UserFunction>,
+    pub functions: BTreeMap<String, Definition>,
     pub resources: Resources,
 }
 
@@ -140,6 +143,11 @@ impl HiveSession {
         self.choices().database.clone()
     }
 
+    /// The names of all functions that can be called, as SHOW FUNCTIONS lists them.
+    pub fn function_names(&self) -> Result<Vec<String>> {
+        statements::function_names(self, &self.snapshot()?)
+    }
+
     /// Replaces `${...}` as a statement's text has it replaced.
     pub fn substitute(&self, text: &str) -> Result<String> {
         Ok(self.choices().variables.substitute(text)?.into_owned())
@@ -182,7 +190,7 @@ impl HiveSession {
         let mut attempts = 0;
         loop {
             attempts += 1;
-            let error = match interrupt.stops(self.attempt(text, &statement, &transaction)).await {
+            let error = match interrupt.stops(self.attempt(text, &statement, &transaction, interrupt)).await {
                 Ok(output) => return Ok(output),
                 Err(error) => error,
             };
@@ -198,12 +206,24 @@ impl HiveSession {
         }
     }
 
-    async fn attempt(&self, text: &str, statement: &Statement, transaction: &Transaction) -> Result<Output> {
+    async fn attempt(
+        &self,
+        text: &str,
+        statement: &Statement,
+        transaction: &Transaction,
+        interrupt: &Interrupt,
+    ) -> Result<Output> {
         let cx = StatementContext::new(self, text, transaction.clone())?.with_host_tables(statement).await?;
-        match self.shared.scratch {
+        cx.java.cancel_by(interrupt.flag.clone());
+        let output = match self.shared.scratch {
             Some(_) => rehearsal::run(&cx, statement).await,
             None => statements::run(&cx, statement).await,
-        }
+        };
+        let was_cancelled = cx.java.uses_java() && cx.java.is_cancelled();
+        let output = output.map_err(|error| if was_cancelled { Error::cancelled() } else { error })?;
+        // A query goes on while its rows are read.
+        cx.java.cancel_by(Arc::default());
+        Ok(output)
     }
 }
 
@@ -258,6 +278,7 @@ impl Shared {
             initial: variables,
             progress: Arc::default(),
             scratch,
+            java: Arc::default(),
             on_wait: options.on_wait,
             interrupt: Notify::new(),
             choices: Mutex::new(choices),

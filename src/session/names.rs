@@ -12,9 +12,10 @@ use hive_catalog::scan::{Sample, TableScan};
 use hive_catalog::{ConstraintKind, Field, Table, TableName};
 use hive_dialect::ast::{ObjectName, Span, Statement};
 use hive_dialect::resolver::{self, Catalog, Constraints, FileSample, Relation, ScanOptions, UserFunction, View};
+use hive_java::BuiltIn;
 use hive_serde::{Column, HiveType};
 
-use super::StatementContext;
+use super::{Definition, StatementContext};
 use crate::statements::ddl::storage::permitted;
 use crate::{Error, ErrorKind, Result};
 
@@ -72,6 +73,25 @@ impl<'a> Names<'a> {
         }
     }
 
+    /// There is none for a function in the table of built-in ones.
+    fn definition(&self, database: Option<&str>, name: &str) -> Result<Option<Definition>> {
+        if database.is_none() {
+            let temporary = self.cx.session.choices().functions.get(name).cloned();
+            let found = temporary.or_else(|| BuiltIn::named(name).map(Definition::of_built_in));
+            if found.is_some() || hive_functions::lookup(name).is_some() {
+                return Ok(found);
+            }
+        }
+        if let Some(stored) = self.cx.warehouse.find_function(database.unwrap_or(&self.cx.database), name)? {
+            return Ok(Some(Definition::of(stored)));
+        }
+        let host = &self.cx.session.host;
+        let scalar = host.udf(name).map(UserFunction::Scalar);
+        let aggregate = |_| host.udaf(name).map(UserFunction::Aggregate);
+        let registered = scalar.or_else(aggregate).or_else(|_| host.udwf(name).map(UserFunction::Window));
+        Ok(registered.ok().filter(|_| database.is_none()).map(Definition::Native))
+    }
+
     fn stored_relation(&self, mut table: Table, options: &ScanOptions) -> Result<Relation> {
         table.properties.extend(permitted(self.cx, options.properties.iter().cloned())?);
         let table = Arc::new(self.cx.files().as_queried(&table)?);
@@ -118,29 +138,19 @@ impl Catalog for Names<'_> {
         })
     }
 
-    fn function(&self, database: Option<&str>, name: &str) -> Option<UserFunction> {
-        if database.is_none() {
-            if let Some(function) = self.cx.session.choices().functions.get(name) {
-                return Some(function.clone());
-            }
-            if hive_functions::lookup(name).is_some() {
-                return None;
-            }
-        }
-        let stored = self.cx.warehouse.find_function(database.unwrap_or(&self.cx.database), name).ok().flatten();
-        if let Some(built_in) = stored.and_then(|function| hive_functions::lookup_class(&function.class_name)) {
-            return Some(UserFunction::Alias(built_in.name.to_owned()));
-        }
-        let host = Some(&self.cx.session.host).filter(|_| database.is_none())?;
-        let scalar = host.udf(name).map(UserFunction::Scalar);
-        let aggregate = |_| host.udaf(name).map(UserFunction::Aggregate);
-        scalar.or_else(aggregate).or_else(|_| host.udwf(name).map(UserFunction::Window)).ok()
+    fn function(&self, database: Option<&str>, name: &str) -> hive_dialect::Result<Option<UserFunction>> {
+        let found = self.definition(database, name).and_then(|found| found.map(|it| self.cx.callable(it)).transpose());
+        found.map_err(|error| {
+            self.failure.set(Some(error.kind));
+            hive_dialect::Error::unplaced(error.message())
+        })
     }
 
     fn function_names(&self) -> Vec<String> {
         let host = &self.cx.session.host;
         let temporary: Vec<_> = self.cx.session.choices().functions.keys().cloned().collect();
-        temporary.into_iter().chain(host.udfs()).chain(host.udafs()).collect()
+        let built_in = BuiltIn::ALL.iter().map(|function| function.name.to_owned());
+        temporary.into_iter().chain(built_in).chain(host.udfs()).chain(host.udafs()).collect()
     }
 }
 

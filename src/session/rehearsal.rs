@@ -9,14 +9,19 @@ use hive_catalog::{Database, Location, Manifest, Table, Transaction, Warehouse};
 use hive_dialect::ast::{CreateTable, Ddl, ObjectName, Statement};
 use tempfile::TempDir;
 
+use super::unknowns::{UnknownTables, Unknowns};
 use super::{Shared, StatementContext, engine};
 use crate::statements::write::Writes;
 use crate::{ErrorKind, HiveOptions, HiveSession, Output, Result, statements};
 
 #[derive(Debug)]
-pub(crate) struct Scratch(TempDir);
+pub(crate) struct Scratch(TempDir, UnknownTables);
 
 impl Scratch {
+    pub(super) fn unknowns(&self) -> Unknowns {
+        Unknowns::new(self.1.clone())
+    }
+
     /// The stand-in for a place outside.
     pub fn stand_in(&self, location: &Location) -> Result<Location> {
         let outside = Location::from_path(self.0.path())?.join("outside");
@@ -32,7 +37,7 @@ impl HiveSession {
     /// A session that says whether each statement would run, and follows DDL, but reads and changes no data.
     pub fn rehearsal(options: HiveOptions) -> Result<Self> {
         let (variables, user, real) = Shared::prepare(&options)?;
-        let scratch = Scratch(tempfile::Builder::new().prefix("hive-check-").tempdir()?);
+        let scratch = Scratch(tempfile::Builder::new().prefix("hive-check-").tempdir()?, UnknownTables::default());
         let warehouse =
             Warehouse::open(&Location::from_path(&scratch.0.path().join("warehouse"))?, &Default::default())?;
         let settings = variables.settings.values().clone();
@@ -62,28 +67,30 @@ fn copy_definitions(real: &Transaction, scratch: &Transaction) -> Result<()> {
 }
 
 pub(super) async fn run(cx: &StatementContext, statement: &Statement) -> Result<Output> {
+    let created = created_by(statement).map(|(name, is_new)| (cx.table_name(name), is_new));
     // Whether a name is taken, or a partition is there, depends on what has run before.
-    if let Some(taken) =
-        created_by(statement).map(|name| cx.warehouse.find_table(&cx.table_name(name))).transpose()?.flatten()
+    if let Some((name, true)) = &created
+        && let Some(taken) = cx.warehouse.find_table(name)?
     {
         cx.warehouse.drop_table(&taken, true)?;
     }
-    match rehearse(cx, statement).await {
+    match cx.unknowns.judge(cx, created.map(|(name, _)| name), rehearse(cx, statement).await) {
         Err(error) if error.kind != ErrorKind::PartitionNotFound => Err(error),
         _ => Ok(Output::none()),
     }
 }
 
-fn created_by(statement: &Statement) -> Option<&ObjectName> {
-    fn unconditional(table: &CreateTable) -> Option<&ObjectName> {
-        (!table.if_not_exists && !table.temporary).then_some(&table.name)
+/// The table or view that the statement creates, and whether its name must be free.
+fn created_by(statement: &Statement) -> Option<(&ObjectName, bool)> {
+    fn named(table: &CreateTable) -> Option<(&ObjectName, bool)> {
+        Some((&table.name, !table.if_not_exists && !table.temporary))
     }
     match statement {
-        Statement::CreateTableAs { table, .. } => unconditional(table),
-        Statement::CreateMaterializedView(view) => unconditional(&view.table),
+        Statement::CreateTableAs { table, .. } => named(table),
+        Statement::CreateMaterializedView(view) => named(&view.table),
         Statement::Ddl(ddl) => match ddl.as_ref() {
-            Ddl::CreateTable(table) => unconditional(table),
-            Ddl::CreateView(view) => (!view.if_not_exists).then_some(&view.name),
+            Ddl::CreateTable(table) => named(table),
+            Ddl::CreateView(view) => Some((&view.name, !view.if_not_exists)),
             _ => None,
         },
         _ => None,

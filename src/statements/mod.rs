@@ -22,6 +22,8 @@ pub(crate) mod write;
 
 use hive_dialect::ast::{Ident, Query, Statement};
 
+pub(crate) use show::function_names;
+
 use crate::session::StatementContext;
 use crate::{Error, Output, Result};
 

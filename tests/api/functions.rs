@@ -41,10 +41,11 @@ async fn every_example_prints_its_result() {
 
 #[test]
 fn the_table_has_each_of_hives_names_once() {
-    let ours = functions().flat_map(Function::names).collect_vec();
+    let in_java = hive_java::BuiltIn::ALL.iter().map(|function| function.name);
+    let ours = functions().flat_map(Function::names).chain(in_java).collect_vec();
     assert!(ours.iter().all_unique());
     let missing = include_str!("../reference/functions.txt").split_whitespace().filter(|name| !ours.contains(name));
-    assert_eq!(missing.collect::<BTreeSet<_>>(), ["java_method", "reflect", "reflect2"].into());
+    assert_eq!(missing.collect::<BTreeSet<_>>(), BTreeSet::new());
 }
 
 #[test]

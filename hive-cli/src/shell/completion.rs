@@ -15,9 +15,8 @@ pub fn complete(session: &HiveSession, line: &str, cursor: usize) -> (usize, Vec
     let mut words = catalog_names(session, line, qualifier).unwrap_or_default();
     if qualifier.is_none() && !typed.is_empty() {
         let in_typed_case = if typed.starts_with(char::is_uppercase) { str::to_uppercase } else { str::to_lowercase };
-        words.extend(
-            keywords().chain(hive_functions::functions().flat_map(|function| function.names())).map(in_typed_case),
-        );
+        let functions = session.function_names().unwrap_or_default();
+        words.extend(keywords().map(in_typed_case).chain(functions.iter().map(|name| in_typed_case(name))));
     }
     let fits = |word: &String| word.get(..typed.len()).is_some_and(|start| start.eq_ignore_ascii_case(typed));
     (before.len(), words.into_iter().filter(fits).collect())

@@ -4,6 +4,7 @@ mod beeline;
 mod check;
 mod concurrency;
 mod flags;
+mod java;
 mod sandbox;
 mod server;
 mod tour;

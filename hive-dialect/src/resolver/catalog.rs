@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use datafusion::logical_expr::{AggregateUDF, ScalarUDF, TableSource, WindowUDF};
+use hive_functions::{Kind, Modifiers, Over, TypedExpr};
 use hive_serde::Column;
 
 use crate::Result;
@@ -15,7 +16,7 @@ pub trait Catalog {
     fn relation(&self, database: &str, name: &str, options: &ScanOptions, span: Span) -> Result<Relation>;
 
     /// A function that the user defined. It hides a built-in one of the same name.
-    fn function(&self, database: Option<&str>, name: &str) -> Option<UserFunction>;
+    fn function(&self, database: Option<&str>, name: &str) -> Result<Option<UserFunction>>;
 
     /// The names of the user's functions, to suggest when one is misspelt.
     fn function_names(&self) -> Vec<String>;
@@ -110,6 +111,15 @@ pub enum UserFunction {
     Scalar(Arc<ScalarUDF>),
     Aggregate(Arc<AggregateUDF>),
     Window(Arc<WindowUDF>),
+    External(Arc<dyn ExternalFunction>),
+    /// Nothing is known of it but its name. Its calls are NULL, so that the rest of a statement can be checked.
+    Opaque,
+}
+
+/// A function that knows Hive's types, and binds its own calls as a built-in function of its kind would.
+pub trait ExternalFunction: std::fmt::Debug + Send + Sync {
+    fn kind(&self) -> Kind;
+    fn bind(&self, args: &[TypedExpr], modifiers: &Modifiers, over: Option<Over>) -> hive_serde::Result<TypedExpr>;
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -42,8 +42,8 @@ impl Catalog for AnyTable {
         })))
     }
 
-    fn function(&self, _: Option<&str>, _: &str) -> Option<UserFunction> {
-        None
+    fn function(&self, _: Option<&str>, _: &str) -> Result<Option<UserFunction>> {
+        Ok(None)
     }
 
     fn function_names(&self) -> Vec<String> {

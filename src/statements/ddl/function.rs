@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use hive_catalog::{Function, Resource};
+use hive_catalog::{Function, Location, Resource};
 use hive_dialect::ast::{CreateFunction, CreateMacro, Expr, ObjectName, ResourceKind, Span, Text, WithSource};
 use hive_dialect::resolver::{Macro, UserFunction};
 use hive_serde::Column;
 use itertools::Itertools;
 
 use super::{columns, may_be_absent, splice};
-use crate::session::StatementContext;
+use crate::session::{Definition, StatementContext};
 use crate::statements::quoting;
 use crate::{Error, Result};
 
@@ -26,7 +26,8 @@ pub(super) fn create_macro(cx: &StatementContext, create: &CreateMacro) -> Resul
     let mut definition = Macro { parameters: parameters.collect(), body: create.body.tree.clone() };
     cx.resolve(|resolver| resolver.resolve_macro(&definition))?;
     definition.body = pin_functions(cx, &create.body)?;
-    cx.session.choices().functions.insert(create.name.name.clone(), UserFunction::Macro(Arc::new(definition)));
+    let definition = Definition::Native(UserFunction::Macro(Arc::new(definition)));
+    cx.session.choices().functions.insert(create.name.name.clone(), definition);
     Ok(())
 }
 
@@ -48,30 +49,38 @@ fn pin_functions(cx: &StatementContext, body: &WithSource<Expr>) -> Result<Expr>
 }
 
 pub(super) fn create(cx: &StatementContext, create: &CreateFunction) -> Result<()> {
-    let Text { value: class, span } = &create.class;
-    let built_in = hive_functions::lookup_class(class).ok_or_else(|| {
-        Error::unsupported(format!("the Java class {class}, which is not one of Hive's built-in functions,")).at(*span)
-    })?;
-    if create.temporary {
-        if create.name.database.is_some() {
-            return Err(Error::invalid("a temporary function belongs to no database").at(create.name.span));
-        }
-        cx.session.choices().functions.insert(create.name.name.clone(), UserFunction::Alias(built_in.name.to_owned()));
-        return Ok(());
+    if create.temporary && create.name.database.is_some() {
+        return Err(Error::invalid("a temporary function belongs to no database").at(create.name.span));
     }
-    let resource = |(kind, path): &(ResourceKind, Text)| match kind {
-        ResourceKind::Jar => Resource::Jar(path.value.clone()),
-        ResourceKind::File => Resource::File(path.value.clone()),
-        ResourceKind::Archive => Resource::Archive(path.value.clone()),
+    if !create.resources.is_empty() {
+        cx.session.shared.access.check_code("load a jar")?;
+    }
+    let resource = |(kind, path): &(ResourceKind, Text)| {
+        // A later session may have another working directory.
+        let is_relative = !create.temporary && !path.value.starts_with('/') && !path.value.contains(":/");
+        let path = if is_relative { Location::parse(&path.value)?.path().to_owned() } else { path.value.clone() };
+        Ok(match kind {
+            ResourceKind::Jar => Resource::Jar(path),
+            ResourceKind::File => Resource::File(path),
+            ResourceKind::Archive => Resource::Archive(path),
+        })
     };
     let name = cx.table_name(&create.name);
     let function = Function {
         database: name.database,
         name: name.name,
-        class_name: class.clone(),
-        resources: create.resources.iter().map(resource).collect(),
+        class_name: create.class.value.clone(),
+        resources: create.resources.iter().map(resource).collect::<Result<_>>()?,
         ..Function::default()
     };
+    let definition = Definition::of(function.clone());
+    if let Definition::Java(function) = &definition {
+        cx.load_java(function).map_err(|error| error.at(create.class.span))?;
+    }
+    if create.temporary {
+        cx.session.choices().functions.insert(function.name, definition);
+        return Ok(());
+    }
     cx.warehouse.create_function(function).map_err(|error| Error::from(error).at(create.name.span))
 }
 
@@ -89,7 +98,7 @@ pub(super) fn drop(cx: &StatementContext, name: &ObjectName, if_exists: bool) ->
 }
 
 fn nothing_to_drop(cx: &StatementContext, name: &str, if_exists: bool, span: Span) -> Result<()> {
-    if hive_functions::lookup(name).is_some() && !if_exists {
+    if (hive_functions::lookup(name).is_some() || hive_java::BuiltIn::named(name).is_some()) && !if_exists {
         Err(Error::invalid(format!("{name} is a built-in function, and cannot be dropped")).at(span))
     } else if may_be_absent(cx, if_exists) {
         Ok(())

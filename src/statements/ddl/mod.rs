@@ -17,6 +17,7 @@ use hive_dialect::ast::{Ddl, ObjectKind, Span};
 pub(super) use database::find as find_database;
 pub(super) use function::is_hidden as is_hidden_function;
 
+use crate::commands::resources;
 use crate::session::StatementContext;
 use crate::{Output, Result};
 
@@ -37,8 +38,11 @@ pub(super) fn run(cx: &StatementContext, statement: &Ddl) -> Result<Output> {
             function::drop_temporary(cx, &name.to_string(), *if_exists, name.span)
         }
         Ddl::DropFunction { name, temporary: false, if_exists } => function::drop(cx, name, *if_exists),
-        // Every statement reads the metastore's functions afresh.
-        Ddl::ReloadFunctions => Ok(()),
+        // Every statement reads the metastore's functions afresh, but not the jars that were fetched for them.
+        Ddl::ReloadFunctions => {
+            resources::forget_copies(&cx.session);
+            Ok(())
+        }
     }?;
     Ok(Output::none())
 }

@@ -33,7 +33,7 @@ pub(super) fn run(cx: &StatementContext, show: &Show) -> Result<Output> {
         Show::Columns { table, pattern, sorted } => columns(cx, table, pattern, *sorted),
         Show::Partitions(show) => partitions::run(cx, show),
         Show::Functions { pattern } => {
-            Ok(Output::lines("tab_name", Pattern::new(pattern)?.filter(function_names(cx)?)))
+            Ok(Output::lines("tab_name", Pattern::new(pattern)?.filter(function_names(&cx.session, &cx.warehouse)?)))
         }
         Show::CreateDatabase(name) => Ok(statement("createdb_stmt", &create::database(&ddl::find_database(cx, name)?))),
         Show::CreateTable(name) => {
@@ -121,11 +121,15 @@ fn columns(cx: &StatementContext, table: &ObjectName, pattern: &Option<String>, 
     Ok(report.finish())
 }
 
-fn function_names(cx: &StatementContext) -> Result<Vec<String>> {
+pub(crate) fn function_names(
+    session: &crate::HiveSession,
+    warehouse: &hive_catalog::Transaction,
+) -> Result<Vec<String>> {
     let mut names = hive_functions::functions().flat_map(|function| function.names()).map(str::to_owned).collect_vec();
-    names.extend(cx.session.choices().functions.keys().filter(|name| !ddl::is_hidden_function(name)).cloned());
-    for database in cx.warehouse.database_names()? {
-        names.extend(cx.warehouse.functions(&database)?.iter().map(|function| format!("{database}.{}", function.name)));
+    names.extend(hive_java::BuiltIn::ALL.iter().map(|function| function.name.to_owned()));
+    names.extend(session.choices().functions.keys().filter(|name| !ddl::is_hidden_function(name)).cloned());
+    for database in warehouse.database_names()? {
+        names.extend(warehouse.functions(&database)?.iter().map(|function| format!("{database}.{}", function.name)));
     }
     Ok(names.into_iter().sorted().dedup().collect())
 }

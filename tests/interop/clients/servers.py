@@ -4,6 +4,7 @@ import os
 import re
 import socket
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,7 +16,13 @@ HIVE = Path(os.environ.get("HIVE", "target/debug/hive")).resolve()
 BEELINE = HIVE.with_name("beeline")
 APACHE_HIVE = HERE.parent.parent / "reference" / "hive"
 APACHE_HOME = Path(os.environ.get("REFERENCE_HIVE", Path.home() / ".cache" / "reference-hive"))
-JAVA = [APACHE_HOME / "jdk/bin/java", "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8"]
+JAVA = [
+    APACHE_HOME / "jdk/bin/java",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    "-Xverify:none",
+    "-Dfile.encoding=UTF-8",
+]
 
 
 @dataclass
@@ -90,7 +97,8 @@ def install_apache_hive(folder: Path) -> None:
 def jdbc_program(source: Path, folder: Path) -> list[str]:
     """Compiles a program that uses Hive's JDBC driver, and gives the command that runs it."""
     install_apache_hive(folder)
-    subprocess.run([APACHE_HOME / "jdk/bin/javac", "-encoding", "UTF-8", "-d", folder, source], check=True)
+    options = ["-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "-d", str(folder)]
+    subprocess.run([APACHE_HOME / "jdk/bin/javac", *options, source], check=True)
     return [*map(str, JAVA), "-cp", f"{folder}:{APACHE_HOME}/lib/*", source.stem]
 
 
@@ -107,3 +115,8 @@ def apache_beeline(folder: Path) -> list[str]:
         (jars / "installed").touch()
     options = [f"-Duser.home={folder}", "-Djline.terminal=jline.UnsupportedTerminal"]
     return [*map(str, JAVA), *options, "-cp", f"{jars}/lib/*", "org.apache.hive.beeline.BeeLine"]
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        apache_beeline(Path(scratch))

@@ -1,10 +1,10 @@
 """dbt-hive: seed, run with a view and incremental models, and test."""
 
-import os
 import subprocess
-import sys
 from pathlib import Path
 
+import pytest
+from dbt.cli.main import dbtRunner
 from servers import BEELINE, Server
 
 PROJECT = {
@@ -28,7 +28,9 @@ PROJECT = {
 }
 
 
-def test_seed_run_and_test(server: Server, tmp_path: Path) -> None:
+def test_seed_run_and_test(server: Server, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DO_NOT_TRACK", "1")
     target = f"{{type: hive, host: 127.0.0.1, port: {server.port}, schema: analytics}}"
     for name, text in {**PROJECT, "profiles.yml": f"ferries: {{target: dev, outputs: {{dev: {target}}}}}"}.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -38,8 +40,8 @@ def test_seed_run_and_test(server: Server, tmp_path: Path) -> None:
     for tickets in ["1,north,10\n2,south,20\n", "1,north,15\n2,south,20\n3,north,30\n"]:
         (tmp_path / "seeds/tickets.csv").write_text(f"id,line,fare\n{tickets}")
         for command in ["seed", "run", "test"]:
-            dbt = [Path(sys.executable).with_name("dbt"), command, "--no-version-check", "--profiles-dir", "."]
-            subprocess.run(dbt, cwd=tmp_path, check=True, env={**os.environ, "DO_NOT_TRACK": "1"})
+            outcome = dbtRunner().invoke([command, "--no-version-check", "--profiles-dir", "."])
+            assert outcome.success and outcome.result, outcome.exception
 
     sums = "SELECT sum(fare) FROM history; SELECT sum(fare) FROM latest; SELECT total FROM totals ORDER BY line"
     command = [BEELINE, "-u", server.url(database="analytics"), "--outputformat=csv2", "--showHeader=false", "-e", sums]

@@ -25,6 +25,7 @@ impl Callee {
             Self::BuiltIn(function) => function.kind(),
             Self::User(UserFunction::Aggregate(_)) => Kind::Aggregate,
             Self::User(UserFunction::Window(_)) => Kind::Window,
+            Self::User(UserFunction::External(function)) => function.kind(),
             Self::User(_) => Kind::Scalar,
         }
     }
@@ -32,7 +33,8 @@ impl Callee {
 
 impl Resolver<'_> {
     fn callee(&self, name: &ast::ObjectName) -> Result<Callee> {
-        let built_in = match self.catalog.function(name.database.as_deref(), &name.name) {
+        let found = self.catalog.function(name.database.as_deref(), &name.name);
+        let built_in = match found.map_err(|error| error.or_at(name.span))? {
             Some(UserFunction::Alias(target)) => hive_functions::lookup(&target),
             Some(function) => return Ok(Callee::User(function)),
             None => hive_functions::lookup(&name.name).filter(|_| name.database.is_none()),
@@ -44,7 +46,9 @@ impl Resolver<'_> {
     }
 
     pub(in crate::resolver) fn is_table_function(&self, call: &ast::Call) -> bool {
-        self.callee(&call.name).is_ok_and(|callee| callee.kind() == Kind::Table)
+        let may_be =
+            |callee: Callee| callee.kind() == Kind::Table || matches!(callee, Callee::User(UserFunction::Opaque));
+        self.callee(&call.name).is_ok_and(may_be)
     }
 }
 
@@ -66,11 +70,19 @@ impl Binder<'_> {
     /// An `array<struct<columns>>` with an element for each row.
     pub fn table_call(&mut self, call: &ast::Call) -> Result<TypedExpr> {
         let place = |error: Error| error.or_at(call.name.span);
-        let Callee::BuiltIn(function) = self.resolver.callee(&call.name)? else {
-            return Err(Error::new(format!("{} is not a table function", call.name), call.name.span));
-        };
+        let callee = self.resolver.callee(&call.name)?;
         refuse_modifiers(call).map_err(place)?;
-        function.bind_table(&self.arguments(&call.args)?, &self.resolver.context).map_err(|e| place(e.into()))
+        let args = self.arguments(&call.args)?;
+        let rows = match callee {
+            Callee::BuiltIn(function) => function.bind_table(&args, &self.resolver.context),
+            Callee::User(UserFunction::External(function)) if function.kind() == Kind::Table => {
+                function.bind(&args, &Modifiers::default(), None)
+            }
+            Callee::User(_) => {
+                return Err(Error::new(format!("{} is not a table function", call.name), call.name.span));
+            }
+        };
+        rows.map_err(|error| place(error.into()))
     }
 
     fn scalar_call(&mut self, call: &ast::Call, callee: &Callee) -> Result<TypedExpr> {

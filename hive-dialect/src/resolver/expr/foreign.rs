@@ -1,4 +1,4 @@
-//! Functions that were written for DataFusion, and know Arrow's types only.
+//! Functions from elsewhere. Those that were written for DataFusion know Arrow's types only.
 
 use std::sync::Arc;
 
@@ -27,6 +27,8 @@ pub(super) fn call(
         UserFunction::Scalar(udf) => fields_with_udf(&given, udf.as_ref())?,
         UserFunction::Aggregate(udf) => fields_with_udf(&given, udf.as_ref())?,
         UserFunction::Window(udf) => fields_with_udf(&given, udf.as_ref())?,
+        UserFunction::External(function) => return Ok(function.bind(&args, modifiers, over)?),
+        UserFunction::Opaque => return Ok(TypedExpr::null()),
         UserFunction::Macro(_) | UserFunction::Alias(_) => given,
     };
     // The result's type is found with stand-ins, since the schema that the arguments read is not at hand.

@@ -107,6 +107,9 @@ pub fn functions(session: &Session, request: &ObjectsRequest) -> Result<Cursor> 
             function.names().map(|name| (name.to_owned(), function.description, returns, function.java_class())),
         );
     }
+    found.extend(
+        hive_java::BuiltIn::ALL.iter().map(|it| (it.name.to_owned(), it.summary, no_table, it.class.to_owned())),
+    );
     let catalog = session.hive.snapshot()?;
     for database in catalog.database_names()? {
         let stored = catalog.functions(&database)?.into_iter();
