@@ -10,7 +10,7 @@ use datafusion::logical_expr::{Case, Expr};
 use hive_serde::{HiveType, Result};
 use itertools::Itertools;
 
-use crate::bind::{Call, is_small};
+use crate::bind::{Call, fuse, is_small};
 use crate::cast::convert;
 use crate::common_type::{for_branches, for_comparison, of_all};
 use crate::{Function, TypedExpr};
@@ -134,6 +134,9 @@ fn coalesce(call: Call) -> Result<TypedExpr> {
 
 fn nullif(call: Call) -> Result<TypedExpr> {
     let [value, _] = call.exactly()?;
+    if value.expr.is_volatile() {
+        return fuse(call.args.to_vec(), call.context, |args| call.bind("nullif", &args));
+    }
     searched_case(call.with_args(&[call.bind("=", call.args)?, TypedExpr::null(), value.clone()]))
 }
 

@@ -8,6 +8,8 @@ use hive_serde::time::Zone;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct CallContext {
     pub time_zone: Zone,
+    /// Where Hive takes its JVM's zone, and not the session's.
+    pub machine_zone: Zone,
     /// When the statement began, in nanoseconds from the epoch.
     pub now: i128,
     pub database: String,
@@ -36,6 +38,7 @@ impl Default for CallContext {
     fn default() -> Self {
         Self {
             time_zone: Zone::UTC,
+            machine_zone: Zone::UTC,
             now: i128::from(chrono::Utc::now().timestamp_millis()) * 1_000_000,
             database: "default".to_owned(),
             user: String::new(),

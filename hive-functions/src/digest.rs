@@ -6,7 +6,7 @@ use aes::cipher::consts::U16;
 use aes::cipher::{BlockDecrypt, BlockEncrypt, BlockSizeUser, KeyInit};
 use aes::{Aes128, Aes192, Aes256, Block};
 use arrow::array::Int32Array;
-use hive_serde::hash::{HashVersion, hash_columns};
+use hive_serde::hash::{HashVersion, hash_columns_in};
 use hive_serde::{HiveType, Result};
 use itertools::Itertools;
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
@@ -78,10 +78,10 @@ fn bucket_hash(call: Call<'_>, version: HashVersion) -> Result<TypedExpr> {
     if call.args.is_empty() {
         return Ok(TypedExpr::int(0));
     }
-    let types = call.args.iter().map(|arg| arg.ty.clone()).collect_vec();
+    let (types, zone) = (call.args.iter().map(|arg| arg.ty.clone()).collect_vec(), call.context.machine_zone);
     call.kernel(call.args.to_vec(), HiveType::Int, move |inputs| {
         let columns = inputs.arrays()?.into_iter().zip(types.iter().cloned()).collect_vec();
-        Ok(Arc::new(Int32Array::from(hash_columns(version, &columns)?)))
+        Ok(Arc::new(Int32Array::from(hash_columns_in(zone, version, &columns)?)))
     })
 }
 

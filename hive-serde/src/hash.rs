@@ -4,7 +4,7 @@ use arrow::array::{Array, ArrayRef};
 
 use crate::calendar::Calendar;
 use crate::text::normalize;
-use crate::time::{NANOS_PER_SECOND, split_second};
+use crate::time::{NANOS_PER_SECOND, Zone, split_second};
 use crate::view::{Value, View};
 use crate::writable::{big_integer, put_timestamp};
 use crate::{HiveType, Result};
@@ -21,16 +21,21 @@ pub enum HashVersion {
 /// The hash of each value. That of NULL is 0.
 pub fn hash_array(version: HashVersion, array: &dyn Array, ty: &HiveType) -> Result<Vec<i32>> {
     let view = View::new(array, ty)?;
-    Ok((0..array.len()).map(|row| hash(version, view.get(row))).collect())
+    Ok((0..array.len()).map(|row| hash(version, Zone::UTC, view.get(row))).collect())
 }
 
-/// The hash of each row of columns that have the same length.
+/// The hash of each row of columns that have the same length. Buckets are those of a Hive that runs in UTC.
 pub fn hash_columns(version: HashVersion, columns: &[(ArrayRef, HiveType)]) -> Result<Vec<i32>> {
+    hash_columns_in(Zone::UTC, version, columns)
+}
+
+/// Version 1 hashes a TIMESTAMP as an instant in the JVM's `zone`.
+pub fn hash_columns_in(zone: Zone, version: HashVersion, columns: &[(ArrayRef, HiveType)]) -> Result<Vec<i32>> {
     let mut hashes = vec![0; columns.first().map_or(0, |(array, _)| array.len())];
     for (array, ty) in columns {
         let view = View::new(array, ty)?;
         for (row, sum) in hashes.iter_mut().enumerate() {
-            *sum = combine(*sum, hash(version, view.get(row)));
+            *sum = combine(*sum, hash(version, zone, view.get(row)));
         }
     }
     Ok(hashes)
@@ -52,15 +57,18 @@ fn fold(bits: i64) -> i32 {
     (bits ^ (bits >> 32)) as i32
 }
 
-fn hash(version: HashVersion, value: Value) -> i32 {
+fn hash(version: HashVersion, zone: Zone, value: Value) -> i32 {
     match value {
-        Value::Array(elements, rows) => rows.map(|row| hash(version, elements.get(row))).fold(0, combine),
+        Value::Array(elements, rows) => rows.map(|row| hash(version, zone, elements.get(row))).fold(0, combine),
         // Version 2 still hashes a map's values the old way.
         Value::Map(keys, values, rows) => rows
-            .map(|row| hash(version, keys.get(row)) ^ hash(HashVersion::V1, values.get(row)))
+            .map(|row| hash(version, zone, keys.get(row)) ^ hash(HashVersion::V1, zone, values.get(row)))
             .fold(0, i32::wrapping_add),
-        Value::Struct(_, fields, row) => fields.iter().map(|field| hash(version, field.get(row))).fold(0, combine),
-        Value::Union(_, view, row) => hash(version, view.get(row)),
+        Value::Struct(_, fields, row) => {
+            fields.iter().map(|field| hash(version, zone, field.get(row))).fold(0, combine)
+        }
+        Value::Union(_, view, row) => hash(version, zone, view.get(row)),
+        Value::Timestamp(time) if version == HashVersion::V1 => hash_code(Value::Timestamp(zone.to_instant(time))),
         _ if version == HashVersion::V1 => hash_code(value),
         _ => murmur_hash(value),
     }

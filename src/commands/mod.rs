@@ -1,5 +1,6 @@
 //! The commands that Hive recognizes by their first word, and never parses as HiveQL.
 
+mod archive;
 mod dfs;
 pub(crate) mod resources;
 mod set;

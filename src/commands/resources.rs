@@ -7,6 +7,7 @@ use hive_catalog::Resource;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use super::archive::{self, Unpacked};
 use crate::{Error, HiveSession, Output, Result};
 
 #[derive(Debug, Clone, Copy)]
@@ -47,12 +48,13 @@ impl Kind {
 
 /// What a session has added: for each kind, the names as given, with the local paths of those that have one yet.
 #[derive(Debug, Default)]
-pub(crate) struct Resources(BTreeMap<Kind, IndexMap<String, Option<PathBuf>>>);
+pub(crate) struct Resources(BTreeMap<Kind, IndexMap<String, Option<PathBuf>>>, Vec<Unpacked>);
 
 impl Resources {
-    /// The files that a TRANSFORM script or a Java function finds in its working directory.
+    /// The files and unpacked archives that a TRANSFORM script or a Java function finds in its working directory.
     pub fn files(&self) -> Vec<PathBuf> {
-        self.0.get(&Kind::File).into_iter().flat_map(IndexMap::values).flatten().cloned().collect()
+        let added = [Kind::File, Kind::Archive].into_iter().filter_map(|kind| self.0.get(&kind));
+        added.flat_map(IndexMap::values).flatten().cloned().collect()
     }
 
     fn of(&mut self, kind: Kind) -> &mut IndexMap<String, Option<PathBuf>> {
@@ -115,7 +117,7 @@ pub(crate) fn forget_copies(session: &HiveSession) {
 
 fn find(session: &HiveSession, kind: Kind, name: &str) -> Result<Option<PathBuf>> {
     match kind {
-        Kind::Archive => return Err(Error::unsupported("ADD ARCHIVE")),
+        Kind::Archive => return unpacked(session, name),
         Kind::Jar if is_built_in(name) => return Ok(None),
         Kind::Jar => session.shared.access.check_code("load a jar")?,
         Kind::File => {}
@@ -129,6 +131,19 @@ pub(crate) fn local_file(session: &HiveSession, name: &str) -> Result<PathBuf> {
         path.metadata().map_err(|error| Error::invalid(format!("cannot add {name}: {error}")))?;
     }
     Ok(path)
+}
+
+/// `path#alias` gives the directory another name than the archive's.
+fn unpacked(session: &HiveSession, name: &str) -> Result<Option<PathBuf>> {
+    session.shared.access.check_code("unpack an archive")?;
+    let (name, alias) = name.rsplit_once('#').map_or((name, None), |(name, alias)| (name, Some(alias)));
+    let Some(path) = find(session, Kind::File, name)?.filter(|_| session.shared.scratch.is_none()) else {
+        return Ok(None);
+    };
+    let files = archive::unpack(&path, alias)?;
+    let directory = files.directory.clone();
+    session.choices().resources.1.push(files);
+    Ok(Some(directory))
 }
 
 /// Whether we have the classes of this jar, so that a distribution's path to it need not exist.

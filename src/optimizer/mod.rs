@@ -11,6 +11,7 @@ mod join_constants;
 mod joins;
 mod lineage;
 mod memory;
+mod run_once;
 mod runtime_filters;
 mod selectivity;
 mod shared;
@@ -85,6 +86,7 @@ pub(crate) fn install(mut state: SessionState, settings: &Properties) -> crate::
     let builder =
         SessionStateBuilder::new_from_existing(state).with_runtime_env(runtime).with_physical_optimizer_rules(rules);
     let builder = builder.with_optimizer_rules(logical_rules).with_analyzer_rule(Arc::new(hints::MarkBroadcasts));
+    let builder = builder.with_analyzer_rule(Arc::new(run_once::RunOnce));
     Ok(if options.shared_work { builder.with_optimizer_rule(Arc::new(shared::ShareRepeatedWork)) } else { builder })
 }
 
@@ -150,14 +152,15 @@ impl PhysicalOptimizerRule for OurRule {
 }
 
 /// DataFusion finds a filter's columns in a node's input by name. After a join of two tables that both have an `id`,
-/// it would filter the wrong one.
+/// it would filter the wrong one. Nor can it filter by nested keys.
 #[derive(Debug)]
 struct WhereNamesAreUnique(Rule);
 
 impl PhysicalOptimizerRule for WhereNamesAreUnique {
     fn optimize(&self, plan: Plan, config: &ConfigOptions) -> PlanResult {
-        let repeats_a_name = |node: &Plan| Ok(!node.schema().fields().iter().map(|field| field.name()).all_unique());
-        if plan.exists(repeats_a_name)? { Ok(plan) } else { self.0.optimize(plan, config) }
+        let repeats_a_name = |node: &Plan| !node.schema().fields().iter().map(|field| field.name()).all_unique();
+        let is_unsafe = |node: &Plan| Ok(repeats_a_name(node) || runtime_filters::has_nested_key(node));
+        if plan.exists(is_unsafe)? { Ok(plan) } else { self.0.optimize(plan, config) }
     }
 
     fn name(&self) -> &str {

@@ -30,7 +30,16 @@ pub(super) fn rewrite(plan: Plan, options: &Options) -> PlanResult {
     plan.transform_down(|node| Ok(with_filter(&node)?.map_or(Transformed::no(node), Transformed::yes))).data()
 }
 
+/// DataFusion's filters find no bounds for a map, and drop a struct with a NULL field, which the join would match.
+pub(super) fn has_nested_key(node: &Plan) -> bool {
+    let Some(join) = node.downcast_ref::<HashJoinExec>() else { return false };
+    join.on().iter().any(|(key, _)| key.data_type(&join.left().schema()).is_ok_and(|ty| ty.is_nested()))
+}
+
 fn with_filter(node: &Plan) -> PlanResult<Option<Plan>> {
+    if has_nested_key(node) {
+        return Ok(None);
+    }
     let drops_unmatched = |join: &&HashJoinExec| join.join_type().on_lr_is_preserved().1 && !join.null_aware;
     let Some(join) = node.downcast_ref::<HashJoinExec>().filter(drops_unmatched) else { return Ok(None) };
     let keys: Vec<_> = join.on().iter().map(|(_, key)| Arc::clone(key)).collect();

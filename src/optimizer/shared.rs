@@ -69,7 +69,7 @@ fn is_worth_sharing(node: &LogicalPlan) -> bool {
 }
 
 /// A plan with the columns of `repeated` that reads them from a table which runs it once.
-fn shared_scan(repeated: LogicalPlan, name: String) -> PlanResult<LogicalPlan> {
+pub(super) fn shared_scan(repeated: LogicalPlan, name: String) -> PlanResult<LogicalPlan> {
     let original = Arc::clone(repeated.schema());
     let numbered = original
         .fields()

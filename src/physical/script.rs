@@ -117,10 +117,12 @@ impl ScriptRunner {
             .iter()
             .filter_map(|(key, value)| Some((key, shown(key, value)?.into_owned())))
             .filter(|(_, value)| value.len() < MAX_VARIABLE_BYTES);
+        let id_variable = self.host.files.transaction.settings().get("hive.script.operator.id.env.var");
         let ((stdin, feed), (output, stdout), (errors, stderr)) = (io::pipe()?, io::pipe()?, io::pipe()?);
         let child = Command::new(added.unwrap_or_else(|| program.into()))
             .args(arguments)
             .envs(settings.map(|(key, value)| (key.replace(|c: char| !c.is_ascii_alphanumeric(), "_"), value)))
+            .env(id_variable.map_or("HIVE_SCRIPT_OPERATOR_ID", String::as_str), &self.script.operator_id)
             .current_dir(directory)
             .stdin(stdin)
             .stdout(stdout)

@@ -27,6 +27,7 @@ pub fn register_functions(ctx: &SessionContext) -> Result<()> {
     let export = export_of(&settings)?;
     let call = Arc::new(CallContext {
         time_zone: export.time_zone,
+        machine_zone: crate::settings::machine_zone(),
         settings: settings.values().clone(),
         ..CallContext::default()
     });

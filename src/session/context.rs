@@ -17,6 +17,7 @@ use super::engine;
 use super::names::{HostTables, Names};
 use super::unknowns::Unknowns;
 use crate::physical::{HivePlanner, ScriptHost, has_shuffle};
+use crate::settings::machine_zone;
 use crate::{Error, ErrorKind, HiveSession, Result, Settings};
 
 pub(crate) struct StatementContext {
@@ -44,6 +45,7 @@ impl StatementContext {
         let time_zone = settings.time_zone()?;
         let call = CallContext {
             time_zone,
+            machine_zone: machine_zone(),
             database: database.clone(),
             user: session.shared.user.clone(),
             login: session.shared.login.clone(),

@@ -119,11 +119,15 @@ pub(crate) fn is_fixed_at_start(key: &str) -> bool {
     of_server || [WAREHOUSE_DIR, "hive.metastore.uris"].contains(&key) || key.starts_with("javax.jdo.option.Connection")
 }
 
+pub(crate) fn machine_zone() -> Zone {
+    let name = std::env::var("TZ").ok().or_else(|| iana_time_zone::get_timezone().ok());
+    name.and_then(|name| Zone::parse(name.trim_start_matches(':'))).unwrap_or(Zone::UTC)
+}
+
 fn zone_named(name: &str) -> Result<Zone> {
     let name = name.trim_matches(['\'', '"']);
     if name.is_empty() || name.eq_ignore_ascii_case("local") {
-        let system = std::env::var("TZ").ok().or_else(|| iana_time_zone::get_timezone().ok());
-        return Ok(system.and_then(|name| Zone::parse(name.trim_start_matches(':'))).unwrap_or(Zone::UTC));
+        return Ok(machine_zone());
     }
     Zone::parse(name).ok_or_else(|| {
         Error::invalid(format!(

@@ -1,6 +1,6 @@
 //! INSERT into tables, partitions and directories.
 
-use hive_catalog::{Destination, Field, Table, TableKind, WriteMode, WriteTarget};
+use hive_catalog::{Destination, Field, PartitionFilter, Table, TableKind, WriteMode, WriteTarget};
 use hive_dialect::ast::{DirectoryTarget, Insert, InsertTarget, MultiInsert, TableTarget};
 use hive_dialect::resolver::ResolvedInsert;
 
@@ -44,10 +44,9 @@ fn to_table(cx: &StatementContext, target: &TableTarget, resolved: ResolvedInser
     Ok(Some(Write::of_query(rows, WriteTarget { destination, mode })))
 }
 
+/// This counts as a read of the partition, so the statement runs again if another makes it first.
 fn partition_exists(cx: &StatementContext, table: &Table, partition: &[Option<String>]) -> Result<bool> {
-    let values: Option<Vec<_>> = partition.iter().cloned().collect();
-    let values = values.ok_or_else(|| Error::invalid("IF NOT EXISTS needs a value for every partition column"))?;
-    Ok(cx.warehouse.find_partition(table, &values)?.is_some())
+    Ok(table.is_partitioned() && !cx.warehouse.partitions(table, &PartitionFilter::matching(partition))?.is_empty())
 }
 
 fn to_directory(cx: &StatementContext, target: &DirectoryTarget, resolved: ResolvedInsert) -> Result<Write> {

@@ -148,7 +148,7 @@ pub(crate) fn compute(
     evaluate(cx, table, values, &expr)
 }
 
-fn evaluate(cx: &StatementContext, table: &Table, values: &[Vec<String>], expr: &Expr) -> Result<ArrayRef> {
+pub(super) fn evaluate(cx: &StatementContext, table: &Table, values: &[Vec<String>], expr: &Expr) -> Result<ArrayRef> {
     let columns = key_columns(table);
     let null = cx.warehouse.default_partition_name();
     let array = |(index, key): (usize, &Column)| {

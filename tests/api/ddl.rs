@@ -93,3 +93,34 @@ async fn a_confined_session_cannot_name_a_schema_outside_its_roots() {
         assert_eq!(refusal, Some(ErrorKind::Denied), "{start}");
     }
 }
+
+#[tokio::test]
+async fn explain_names_what_a_statement_needs() {
+    let lake = Lake::new();
+    lake.hql("CREATE TABLE t (n INT) PARTITIONED BY (p INT); CREATE VIEW v AS SELECT n FROM t WHERE p = 1").await;
+    lake.hql("ALTER TABLE t ADD PARTITION (p = 1) PARTITION (p = 2)").await;
+    let explain = async |options: &str| {
+        lake.hql(&format!("EXPLAIN {options} INSERT INTO t PARTITION (p = 3) SELECT n FROM v")).await.join("\n")
+    };
+    let json = |text: String| serde_json::from_str::<serde_json::Value>(&text).unwrap();
+
+    let access = json(explain("FORMATTED AUTHORIZATION").await);
+    assert_eq!(access["INPUTS"], serde_json::json!(["default@v", "default@t", "default@t@p=1"]));
+    assert_eq!(access["OUTPUTS"], serde_json::json!(["default@t@p=3"]));
+    assert_eq!(explain("LOCKS").await, "LOCK INFORMATION:\ndefault.t.p=3 -> EXCLUSIVE");
+    for options in ["FORMATTED", "FORMATTED LOGICAL", "FORMATTED ANALYZE"] {
+        let stage = &json(explain(options).await)["stages"][0];
+        assert_eq!(stage["name"], "Insert into default.t");
+        assert!(stage["plan"][0]["Plan"]["Node Type"].is_string(), "{stage}");
+    }
+    let definitions = format!("{};\n\n{};", definition(&lake, "default.t").await, definition(&lake, "default.v").await);
+    assert!(explain("DDL").await.starts_with(&definitions));
+}
+
+#[tokio::test]
+async fn a_view_that_only_its_session_can_read_is_made_with_a_notice() {
+    let lake = Lake::new();
+    lake.hql("CREATE TEMPORARY MACRO twice(x INT) 2 * x; CREATE VIEW v AS SELECT twice(2) AS n").await;
+    assert!(lake.ctx.hive().unwrap().take_notices().concat().contains("default.v calls the temporary twice"));
+    assert_eq!(lake.hql("SELECT n FROM v").await, ["4"]);
+}

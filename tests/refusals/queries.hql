@@ -116,3 +116,5 @@ SELECT 1 FROM boats a, (SELECT * FROM trips) t WHERE a.id = t.id AND t.year = 20
 SET hive.exec.dynamic.partition.mode=strict;
 -- fails: at least one static partition key
 INSERT INTO trips PARTITION (year, port) VALUES (1, 2, 3, 'x');
+-- fails: this tuple has 3 values, and must have 2
+SELECT (1, 2) IN ((1, 2), (1, 2, 3));

@@ -39,9 +39,11 @@ DELETE FROM plain;
 INSERT OVERWRITE TABLE plain SELECT TRANSFORM (n) USING 'sh -c "cat && echo out of paper >&2 && exit 3"' AS (n INT) FROM plain;
 -- fails: cannot start the script
 SELECT TRANSFORM (n) USING 'no-such-program' FROM plain;
--- fails: EXPLAIN LOCKS is not supported
-EXPLAIN LOCKS SELECT * FROM plain;
+-- fails: EXPLAIN AST or REWRITE
+EXPLAIN AST SELECT * FROM plain;
 CREATE TABLE second (n INT NOT NULL);
 -- fails: NOT NULL
 FROM plain INSERT OVERWRITE TABLE plain SELECT n + 1 INSERT INTO second SELECT NULL;
 SELECT assert_true(n = 1) FROM plain;
+-- fails: cannot unpack the archive
+ADD ARCHIVE ${data}/book_titles.csv;

@@ -56,6 +56,16 @@ fn sixteen_processes_that_each_add_one_add_sixteen() {
 }
 
 #[test]
+fn of_sixteen_processes_that_make_a_missing_partition_one_does() {
+    let sandbox = Sandbox::new();
+    sandbox.run("CREATE TABLE t (n INT) PARTITIONED BY (p INT); CREATE TABLE seen (n INT)");
+    sixteen(&sandbox, |number| {
+        format!("INSERT OVERWRITE t PARTITION (p = 1) IF NOT EXISTS SELECT {number}; INSERT INTO seen SELECT n FROM t")
+    });
+    assert_eq!(sandbox.run("SELECT count(*), count(DISTINCT n) FROM seen"), "16\t1\n");
+}
+
+#[test]
 fn a_lock_holds_up_only_its_own_writers_and_dies_with_its_process() {
     let sandbox = Sandbox::new();
     sandbox.run("CREATE TABLE t (n INT) PARTITIONED BY (p INT); INSERT INTO t VALUES (10, 1)");

@@ -134,3 +134,11 @@ fn a_script_that_sources_itself_is_stopped() {
     sandbox.write("loop.hql", "source loop.hql;");
     assert!(errors(&sandbox.hive().args(["-f", "loop.hql"]).output().unwrap()).contains("levels deep"));
 }
+
+#[test]
+fn a_timestamp_is_hashed_in_the_zone_of_the_machine() {
+    let query = "SET hive.local.time.zone=Asia/Bangkok; SELECT hash(TIMESTAMP '2024-07-01 10:00:00')";
+    let sandbox = Sandbox::new();
+    // As Hive 4.0.1 prints it in that zone.
+    assert_eq!(printed(sandbox.hive().env("TZ", "America/Los_Angeles").args(["-S", "-e", query])), "429963300\n");
+}

@@ -19,6 +19,14 @@ impl Expr {
     pub fn is_default_keyword(&self) -> bool {
         matches!(&self.kind, ExprKind::Column(column) if column.name == "default" && column.quoted.is_none())
     }
+
+    /// The fields of `(a, b)` or `struct(a, b)`.
+    pub fn as_tuple(&self) -> Option<&[Expr]> {
+        match &self.kind {
+            ExprKind::Call(call) if call.name.name == "struct" && call.name.database.is_none() => Some(&call.args),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -177,6 +185,11 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
+    pub fn is_arithmetic(self) -> bool {
+        use BinaryOp::*;
+        matches!(self, Add | Subtract | Multiply | Divide | IntegerDivide | Modulo | BitAnd | BitOr | BitXor)
+    }
+
     /// The name of the function that Hive registers for the operator.
     pub fn symbol(self) -> &'static str {
         match self {

@@ -21,6 +21,8 @@ pub struct Transform {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Hash)]
 pub struct Script {
     pub command: String,
+    /// Tells the script which TRANSFORM of its statement runs it.
+    pub operator_id: String,
     pub input: ScriptFormat,
     pub output: ScriptFormat,
 }

@@ -10,6 +10,7 @@ mod expr;
 mod output;
 mod plan;
 mod query;
+mod repeatable;
 mod scope;
 mod settings;
 mod strict;
@@ -37,6 +38,8 @@ use scope::{Env, Input, Named, Scope};
 
 /// A relation that a MAPJOIN hint names is under a `SubqueryAlias` whose name starts with this.
 pub const BROADCAST_HINT: &str = "mapjoin:";
+/// All copies of a `SubqueryAlias` whose name starts with this must read one run of its input.
+pub const RUN_ONCE: &str = "once:";
 
 /// Tables, subqueries and macro calls in one statement, counting those in a view, CTE or macro at each use.
 const MAX_EXPANSIONS: usize = 200_000;
@@ -47,6 +50,8 @@ pub struct Resolver<'a> {
     context: Arc<CallContext>,
     last_id: Cell<usize>,
     expansions: Cell<usize>,
+    /// How often a correlated subquery has had to copy the plan that encloses it.
+    domains: Cell<usize>,
     /// By the name of each `TableScan`.
     scanned: RefCell<HashMap<TableReference, Arc<Table>>>,
     /// The names of the fields that scans have brought in.
@@ -57,8 +62,8 @@ pub struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     pub fn new(catalog: &'a dyn Catalog, context: Arc<CallContext>) -> Self {
-        let (last_id, expansions, scanned, field_names, spellings) = Default::default();
-        Self { catalog, context, last_id, expansions, scanned, field_names, spellings }
+        let (last_id, expansions, domains, scanned, field_names, spellings) = Default::default();
+        Self { catalog, context, last_id, expansions, domains, scanned, field_names, spellings }
     }
 
     pub fn resolve_query(&self, query: &ast::Query) -> Result<ResolvedQuery> {
@@ -91,8 +96,12 @@ impl<'a> Resolver<'a> {
 
     /// A name that nothing else in the statement has. `hint` makes EXPLAIN readable.
     fn unique(&self, hint: &str) -> String {
+        format!("{hint}#{}", self.next_id())
+    }
+
+    fn next_id(&self) -> usize {
         self.last_id.set(self.last_id.get() + 1);
-        format!("{hint}#{}", self.last_id.get())
+        self.last_id.get()
     }
 
     fn new_column(&self, hint: &str) -> Column {

@@ -12,6 +12,7 @@
 //! either. [`Call::kernel`] is for functions that work on whole arrays.
 
 mod call;
+mod fuse;
 mod kernel;
 mod output;
 mod param;
@@ -25,6 +26,7 @@ use datafusion::logical_expr::{Expr, SortExpr, WindowFrame, WindowFunctionDefini
 use hive_serde::{Error, Result};
 
 pub(crate) use call::Call;
+pub use fuse::fuse;
 pub(crate) use kernel::{Identity, Input, Inputs, folded, is_small};
 pub(crate) use output::{Output, Value};
 pub(crate) use param::*;

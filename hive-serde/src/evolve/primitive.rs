@@ -212,6 +212,7 @@ impl Rules {
         let mut out = Vec::new();
         match value {
             Value::Null => return None,
+            Value::Boolean(flag) if self.dialect == Dialect::Parquet => return Some(flag.to_string()),
             Value::Boolean(flag) => return Some(if flag { "TRUE" } else { "FALSE" }.to_owned()),
             Value::Binary(bytes) => return Some(bytes.iter().map(|byte| format!("{byte:02x}")).join(" ")),
             Value::Float(_) | Value::Double(_) if is_orc => {

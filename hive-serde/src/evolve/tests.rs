@@ -30,7 +30,7 @@ fn each_converter_has_its_own_edges() {
         ("999.99", "decimal(5,2)", "decimal(4,1)", ["NULL", "NULL", "NULL"]),
         ("0.1", "float", "string", ["0.1", "0.10000000149011612", "0.1"]),
         ("ab", "binary", "string", ["ab", "61 62", "ab"]),
-        ("true", "boolean", "char(3)", ["TRU", "TRU", "TRU"]),
+        ("true", "boolean", "char(3)", ["TRU", "TRU", "tru"]),
         ("1969-12-31 23:00:00", "timestamp", "date", ["1969-12-31", "1969-12-31", "1969-12-31"]),
     ] {
         let results = DIALECTS.map(|dialect| converted(&value(text, from), from, to, dialect));

@@ -97,6 +97,7 @@ pub(super) fn expand(
     let (resolved, mut replacements) = cx.resolve(|resolver| resolver.resolve_view(&query.tree))?;
     replacements.extend(permanent_functions(cx, &query.tree)?);
     replacements.sort_by_key(|(span, _)| span.start);
+    warn_of_temporary_functions(cx, name, &query.tree);
     let expanded = splice(&query.source, query.span.start, replacements);
     check_sources(cx, name, &expanded).map_err(|error| Error::new(error.kind, error.message()).at(query.span))?;
     Ok((
@@ -116,6 +117,17 @@ fn permanent_functions(cx: &StatementContext, query: &Query) -> Result<Vec<(Span
         }
     }
     Ok(spellings)
+}
+
+/// As in Hive, the view keeps only the name of such a function.
+fn warn_of_temporary_functions(cx: &StatementContext, view: &TableName, query: &Query) {
+    let called = query.references().functions.into_iter().filter(|name| name.database.is_none());
+    for name in called.map(|name| &name.name).unique() {
+        if cx.session.choices().functions.contains_key(name) {
+            cx.notices
+                .add(format!("{view} calls the temporary {name}, so only sessions that define it can read the view"));
+        }
+    }
 }
 
 /// Refuses a view that would read itself, or a table that ends with the session.

@@ -23,7 +23,7 @@ pub(super) fn database(database: &Database) -> String {
 }
 
 /// `qualified` is whether the user named the database.
-pub(super) fn table(table: &Table, qualified: bool) -> String {
+pub(crate) fn table(table: &Table, qualified: bool) -> String {
     let title = if qualified { names([&table.name.database, &table.name.name], ".") } else { name(&table.name.name) };
     let partitioned_on = table
         .is_partitioned()

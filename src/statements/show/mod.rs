@@ -1,6 +1,6 @@
 //! The SHOW statements on metadata, with the column names by which clients read them.
 
-mod create;
+pub(super) mod create;
 mod partitions;
 mod pattern;
 mod status;

@@ -24,3 +24,8 @@ SELECT * FROM parquet_narrower;
 SET orc.force.positional.evolution=false;
 CREATE EXTERNAL TABLE orc_by_name (s STRING, renamed INT, id INT) STORED AS ORC LOCATION '${tmp}/orc';
 SELECT * FROM orc_by_name;
+
+CREATE EXTERNAL TABLE parquet_flags (flag BOOLEAN) STORED AS PARQUET LOCATION '${tmp}/flags';
+INSERT INTO parquet_flags VALUES (true);
+CREATE EXTERNAL TABLE parquet_flag_texts (flag STRING) STORED AS PARQUET LOCATION '${tmp}/flags';
+SELECT * FROM parquet_flag_texts;

@@ -103,14 +103,20 @@ impl Binder<'_> {
         if wanted != given {
             return Err(Error::unplaced(format!("macro {name} takes {wanted} arguments, not {given}")));
         }
-        let parameters = definition.parameters.iter().zip(args);
-        let scope: Scope = parameters
-            .map(|(parameter, arg)| Ok(Named::new(&parameter.name, self.resolver.assign(arg, &parameter.ty)?)))
-            .collect::<Result<_>>()?;
         self.resolver.count_expansions(1)?;
         let env = self.env.for_definition(self.env.database)?;
-        let body = Binder::new(self.resolver, env, &scope, Clause::Standalone("a macro")).expr(&definition.body);
-        body.map_err(within(format!("macro {name}"), name.span))
+        let expand = |args: Vec<TypedExpr>| {
+            let parameters = definition.parameters.iter().zip(args);
+            let scope: Scope = parameters
+                .map(|(parameter, arg)| Ok(Named::new(&parameter.name, self.resolver.assign(arg, &parameter.ty)?)))
+                .collect::<Result<_>>()?;
+            let body = Binder::new(self.resolver, env, &scope, Clause::Standalone("a macro")).expr(&definition.body);
+            body.map_err(within(format!("macro {name}"), name.span))
+        };
+        match args.iter().any(|arg| arg.expr.is_volatile()) {
+            true => hive_functions::fuse(args, &self.resolver.context, expand),
+            false => expand(args),
+        }
     }
 
     /// One bit for each argument, which is set where a grouping set leaves that key out.
@@ -170,7 +176,10 @@ impl Binder<'_> {
         let counts_rows = call.name.name == "count"
             && !call.distinct
             && matches!(call.args.as_slice(), [ast::Expr { kind: ExprKind::Star(None), .. }]);
-        let args = if counts_rows { Vec::new() } else { self.arguments(&call.args)? };
+        let mut args = if counts_rows { Vec::new() } else { self.arguments(&call.args)? };
+        if call.distinct {
+            args = args.into_iter().map(|arg| self.key(arg)).collect::<Result<_>>()?;
+        }
         let within_group = self.order_keys(&call.within_group)?;
         let ignore_nulls = call.nulls == Some(ast::NullTreatment::Ignore);
         Ok((args, Modifiers { distinct: call.distinct, ignore_nulls, within_group }))

@@ -4,6 +4,7 @@
 //! place and keeps it, and the clause that is being resolved then builds the nodes that define those columns.
 
 mod call;
+mod chain;
 mod column;
 mod foreign;
 mod literal;
@@ -77,6 +78,8 @@ pub(super) struct Binder<'a> {
     pub outputs: Scope,
     pub named_windows: &'a [ast::NamedWindow],
     pub group_keys: Vec<TypedExpr>,
+    /// A key such as `a + b` must stay visible at the start of `a + b + c`, however long that is.
+    pub groups_by_arithmetic: bool,
     /// Stands for GROUPING__ID, in a query with GROUP BY.
     pub grouping_id: Option<Expr>,
     /// True even for one like `min(NULL)`, which leaves nothing to compute.
@@ -102,6 +105,7 @@ impl<'a> Binder<'a> {
             outputs: Scope::default(),
             named_windows: &[],
             group_keys: Vec::new(),
+            groups_by_arithmetic: false,
             grouping_id: None,
             has_aggregate: false,
             aggregates: IndexMap::new(),
@@ -128,7 +132,10 @@ impl<'a> Binder<'a> {
             ExprKind::Index { base, index } => self.operator("index", [&**base, index]),
             ExprKind::Star(_) => Err(Error::unplaced("* can only be a whole select item or function argument")),
             ExprKind::Unary { op, operand } => self.unary(*op, operand),
-            ExprKind::Binary { op, left, right } => self.operator(op.symbol(), [&**left, right]),
+            ExprKind::Binary { op, left, right } => match self.long_chain(expr)? {
+                Some(value) => Ok(value),
+                None => self.operator(op.symbol(), [&**left, right]),
+            },
             ExprKind::And(operands) => self.operator("and", operands),
             ExprKind::Or(operands) => self.operator("or", operands),
             ExprKind::Is { operand, test, negated } => self.is(operand, *test, *negated),
@@ -136,11 +143,12 @@ impl<'a> Binder<'a> {
                 self.operator(if *negated { "not between" } else { "between" }, [&**operand, low, high])
             }
             ExprKind::InList { operand, list, negated } => {
-                self.negatable("in", [&**operand].into_iter().chain(list), *negated)
+                self.in_list(operand, list).and_then(|value| self.negated_if(*negated, value))
             }
             ExprKind::LikeQuantified { operand, quantifier, patterns, negated } => {
                 let function = if *quantifier == ast::Quantifier::Any { "likeany" } else { "likeall" };
-                self.negatable(function, [&**operand].into_iter().chain(patterns), *negated)
+                let value = self.operator(function, [&**operand].into_iter().chain(patterns))?;
+                self.negated_if(*negated, value)
             }
             ExprKind::InSubquery { operand, query, negated: false } => {
                 self.quantified(operand, ast::BinaryOp::Eq, ast::Quantifier::Any, query)

@@ -4,8 +4,8 @@ use hive_functions::{IntervalUnit, TypedExpr};
 use hive_serde::HiveType;
 
 use super::Binder;
-use crate::Result;
 use crate::ast::{self, IsTest, UnaryOp};
+use crate::{Error, Result};
 
 impl Binder<'_> {
     pub(super) fn operator<'e>(
@@ -17,14 +17,36 @@ impl Binder<'_> {
         self.resolver.call(function, &operands)
     }
 
-    pub(super) fn negatable<'e>(
-        &mut self,
-        function: &str,
-        operands: impl IntoIterator<Item = &'e ast::Expr>,
-        negated: bool,
-    ) -> Result<TypedExpr> {
-        let value = self.operator(function, operands)?;
+    pub(super) fn negated_if(&self, negated: bool, value: TypedExpr) -> Result<TypedExpr> {
         if negated { self.resolver.call("not", &[value]) } else { Ok(value) }
+    }
+
+    /// Tuples are compared field by field, so a NULL makes the answer unknown. Structs are compared whole.
+    pub(super) fn in_list(&mut self, operand: &ast::Expr, list: &[ast::Expr]) -> Result<TypedExpr> {
+        let tuples: Option<Vec<_>> = list.iter().map(|item| Some((item.as_tuple()?, item.span))).collect();
+        let Some((fields, tuples)) = operand.as_tuple().zip(tuples) else {
+            return self.operator("in", [operand].into_iter().chain(list));
+        };
+        let (fields, mut matches) = (self.arguments(fields)?, Vec::new());
+        for (tuple, span) in tuples {
+            let values = self.arguments(tuple)?;
+            if values.len() != fields.len() {
+                let message = format!("this tuple has {} values, and must have {}", values.len(), fields.len());
+                return Err(Error::new(message, span));
+            }
+            let equal = |(field, value): (&TypedExpr, _)| self.resolver.call("=", &[field.clone(), value]);
+            let equalities: Vec<_> = fields.iter().zip(values).map(equal).collect::<Result<_>>()?;
+            matches.push(self.resolver.call("and", &equalities)?);
+        }
+        self.resolver.call("or", &matches)
+    }
+
+    /// For keys that DataFusion compares by their bits: adding zero turns -0.0 into 0.0.
+    pub(super) fn key(&self, value: TypedExpr) -> Result<TypedExpr> {
+        match value.ty {
+            HiveType::Float | HiveType::Double => self.resolver.call("+", &[value, TypedExpr::int(0)]),
+            _ => Ok(value),
+        }
     }
 
     pub(super) fn unary(&mut self, op: UnaryOp, operand: &ast::Expr) -> Result<TypedExpr> {

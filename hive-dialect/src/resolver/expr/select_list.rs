@@ -16,7 +16,8 @@ impl Binder<'_> {
         for (position, item) in (usize::from(!select.hints.is_empty())..).zip(items) {
             casts.extend(self.cast_column(item).map(|name| (self.outputs.columns().len(), name)));
             let columns = self.select_item(item, position)?;
-            self.outputs.extend(columns);
+            let resolver = self.resolver;
+            self.outputs.extend(columns.into_iter().map(|c| Named { value: resolver.kept_apart(c.value), ..c }));
         }
         if !casts.is_empty() && reads_one_table(select) {
             self.name_after_columns(casts);

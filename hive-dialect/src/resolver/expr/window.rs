@@ -40,10 +40,11 @@ impl Binder<'_> {
     fn over(&mut self, spec: &ast::WindowSpec) -> Result<Over> {
         let spec = self.completed(spec)?;
         let varies = |key: &TypedExpr| key.as_constant().is_none();
-        let partition_by = self.exprs(&spec.partition_by)?.into_iter().filter(varies).map(|key| key.expr);
-        let partition_by = partition_by.unique().collect();
-        let mut order = self.order_keys(&spec.order_by)?;
-        order.retain(|order| varies(&order.key));
+        let partition_by = self.exprs(&spec.partition_by)?.into_iter().filter(varies).unique();
+        let partition_by = partition_by.map(|key| self.key(key).map(|key| key.expr)).try_collect()?;
+        let order = self.order_keys(&spec.order_by)?.into_iter().filter(|order| varies(&order.key));
+        let mut order =
+            order.map(|order| Ok(OrderKey { key: self.key(order.key)?, ..order })).collect::<Result<Vec<_>>>()?;
         let frame = frame(spec.frame, &mut order).map_err(|error| error.or_at(spec.span))?;
         let order_by = order.into_iter().map(|key| SortExpr::new(key.key.expr, key.ascending, key.nulls_first));
         Ok(Over { partition_by, order_by: order_by.collect(), frame })

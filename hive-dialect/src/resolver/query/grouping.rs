@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::ordering::no_such_position;
 use super::select::Block;
-use crate::ast::{self, Grouping};
+use crate::ast::{self, ExprKind, Grouping};
 use crate::resolver::expr::{Binder, position};
 use crate::resolver::plan::{self, Replacements};
 use crate::resolver::subquery::Subquery;
@@ -70,6 +70,7 @@ impl Binder<'_> {
             },
             None => key,
         };
+        self.groups_by_arithmetic |= matches!(key.kind, ExprKind::Binary { op, .. } if op.is_arithmetic());
         let value = self.expr(key)?;
         Ok(self.group_keys.iter().position(|other| *other == value).unwrap_or_else(|| {
             self.group_keys.push(value);

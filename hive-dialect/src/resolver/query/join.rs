@@ -1,6 +1,9 @@
 //! Joins.
 
-use datafusion::logical_expr::{Expr, JoinType};
+use datafusion::common::DFSchema;
+use datafusion::logical_expr::utils::split_conjunction_owned;
+use datafusion::logical_expr::{BinaryExpr, Expr, JoinType, Operator};
+use itertools::Itertools;
 
 use super::from::alias_of;
 use super::refuse_repeats;
@@ -48,7 +51,14 @@ impl Resolver<'_> {
             JoinCondition::Using(names) => (scope, conditions) = self.using(scope, right.scope, names, kind)?,
         }
         let plan = match subqueries.first() {
-            None => plan::join(left.plan, right.plan, join_type(kind), conditions)?,
+            None => {
+                let mut conditions = conditions.into_iter().flat_map(split_conjunction_owned).collect_vec();
+                let [left, right] = [left.plan, right.plan].map(|side| {
+                    let schema = side.schema().clone();
+                    self.draw(side, conditions.iter_mut().flat_map(|condition| keys_from(condition, &schema)))
+                });
+                plan::join(left?, right?, join_type(kind), conditions)?
+            }
             Some(_) if kind == JoinKind::Inner => {
                 let product = plan::join(left.plan, right.plan, JoinType::Inner, Vec::new())?;
                 self.filter_with_subqueries(product, conditions, subqueries)?
@@ -83,6 +93,15 @@ impl Resolver<'_> {
         }
         Ok((scope, conditions))
     }
+}
+
+/// The operands of an equality that read only `side`.
+fn keys_from<'e>(condition: &'e mut Expr, side: &DFSchema) -> Vec<&'e mut Expr> {
+    let Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq | Operator::IsNotDistinctFrom, right }) = condition else {
+        return Vec::new();
+    };
+    let reads_side = |key: &&mut Expr| key.any_column_refs() && key.column_refs().iter().all(|id| side.has_column(id));
+    [&mut **left, &mut **right].into_iter().filter(reads_side).collect()
 }
 
 fn shared_column<'a>(side: &'a Scope, name: &Ident) -> Result<&'a Named> {

@@ -132,7 +132,7 @@ impl Resolver<'_> {
         let Block { mut columns, distinct, having, having_subqueries, qualify, mut ordering } = block;
         let mut plan = self.attach_subqueries(input, binder.subqueries)?;
         plan = self.filter_with_subqueries(plan, having.into_iter().collect(), having_subqueries)?;
-        plan = super::windows::compute(plan, binder.windows)?;
+        plan = self.compute_windows(plan, binder.windows)?;
 
         let values = columns.iter().map(|column| column.value.expr.clone()).collect_vec();
         let definitions = columns.iter_mut().map(|column| self.define(column)).collect();
@@ -157,6 +157,7 @@ impl Resolver<'_> {
                 return Err(Error::new("with SELECT DISTINCT, rows can only be ordered by what is selected", span));
             }
         }
+        plan = self.draw(plan, ordering.exprs_mut())?;
         let ordered = ordering.is_total();
         Ok(Rows { plan: plan::project(self.order(plan, ordering), outputs)?, columns, ordered })
     }

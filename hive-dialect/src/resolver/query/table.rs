@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use datafusion::common::TableReference;
 use datafusion::logical_expr::{LogicalPlan, TableScanBuilder};
-use hive_functions::{TypedExpr, import};
+use hive_functions::{CallContext, TypedExpr, import};
+use hive_serde::time::Zone;
 use itertools::Itertools;
 
 use crate::ast::{self, ExprKind, Ident, SampleKind};
@@ -85,7 +86,9 @@ impl Resolver<'_> {
                     _ => binder.exprs(on)?,
                 };
                 let function = if bucketing.is_some_and(|b| b.version == 1) { "hash" } else { "murmur_hash" };
-                let positive = self.call("&", &[self.call(function, &keys)?, TypedExpr::int(i32::MAX)])?;
+                let as_written = Arc::new(CallContext { machine_zone: Zone::UTC, ..CallContext::clone(&self.context) });
+                let positive =
+                    self.call("&", &[hive_functions::call(function, &keys, &as_written)?, TypedExpr::int(i32::MAX)])?;
                 let number = self.call("%", &[positive, TypedExpr::bigint(i64::from(*buckets))])?;
                 let chosen = self.call("=", &[number, TypedExpr::bigint(i64::from(*bucket) - 1)])?;
                 self.filter(input.plan, vec![chosen.expr])?

@@ -30,6 +30,7 @@ impl Resolver<'_> {
         let default_serde = self.context.setting("hive.script.serde").unwrap_or(LAZY_SIMPLE);
         let mut script = Script {
             command: transform.command.value.clone(),
+            operator_id: format!("SCR_{}", self.next_id()),
             input: self.script_format(sent, &transform.input_format, DELIMITED_JSON, &transform.record_writer)?,
             output: self.script_format(
                 received.clone(),

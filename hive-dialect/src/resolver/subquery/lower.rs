@@ -67,17 +67,24 @@ impl Resolver<'_> {
         if operands.iter().flat_map(|operand| operand.column_refs()).any(|id| !outer.schema().has_column(id)) {
             return Err(Error::unsupported("comparing a window function with a subquery", span));
         }
-        let Subquery { result, plan: inner, definitions, test, .. } = subquery;
-        let outer = plan::extend(outer, definitions)?;
-        let lowered = match test {
+        let outer = plan::extend(outer, std::mem::take(&mut subquery.definitions))?;
+        let outer = self.draw(outer, subquery.test.operands_mut())?;
+        let domains = self.domains.get();
+        let lowered = self.join_to(outer.clone(), &subquery, need).map_err(|error| error.or_at(span))?;
+        // A copy of the outer plan must find the same rows as the plan itself.
+        if self.domains.get() == domains { Ok(lowered) } else { self.join_to(self.repeatable(outer)?, &subquery, need) }
+    }
+
+    fn join_to(&self, outer: LogicalPlan, subquery: &Subquery, need: Need) -> Result<LogicalPlan> {
+        let Subquery { result, plan: inner, test, .. } = subquery;
+        match test {
             Test::Scalar(value) => {
-                self.attach_row(outer, &inner).and_then(|plan| plan::extend(plan, vec![plan::aliased(value, &result)]))
+                plan::extend(self.attach_row(outer, inner)?, vec![plan::aliased(value.clone(), result)])
             }
-            Test::Exists => self.test_existence(outer, &inner, Vec::new(), need, &result),
-            Test::In(pairs) => self.test_membership(outer, &inner, &pairs, need, &result),
-            Test::Any { operand, op, value } => self.compare_with_extremes(outer, inner, (operand, op, value), &result),
-        };
-        lowered.map_err(|error| error.or_at(span))
+            Test::Exists => self.test_existence(outer, inner, Vec::new(), need, result),
+            Test::In(pairs) => self.test_membership(outer, inner, pairs, need, result),
+            Test::Any { operand, op, value } => self.compare_with_extremes(outer, inner, (operand, *op, value), result),
+        }
     }
 
     /// Whether some row of `inner` meets the conditions.
@@ -136,18 +143,18 @@ impl Resolver<'_> {
     fn compare_with_extremes(
         &self,
         outer: LogicalPlan,
-        inner: LogicalPlan,
-        (operand, op, value): (Expr, Operator, Expr),
+        inner: &LogicalPlan,
+        (operand, op, value): (&Expr, Operator, &Expr),
         result: &Column,
     ) -> Result<LogicalPlan> {
         let [least, greatest, nulls] = ["least", "greatest", "has_null"].map(|hint| self.new_column(hint));
         let extremes = [(min(value.clone()), &least), (max(value.clone()), &greatest)];
         let aggregates =
-            extremes.into_iter().map(|(call, id)| plan::aliased(call, id)).chain([has_null(&value, &nulls)]);
-        let plan = self.attach_row(outer, &plan::aggregate(inner, Vec::new(), aggregates.collect())?)?;
+            extremes.into_iter().map(|(call, id)| plan::aliased(call, id)).chain([has_null(value, &nulls)]);
+        let plan = self.attach_row(outer, &plan::aggregate(inner.clone(), Vec::new(), aggregates.collect())?)?;
         let compared = |extreme| binary_expr(operand.clone(), op, Expr::Column(extreme));
         let matches = compared(least).or(compared(greatest));
-        plan::extend(plan, vec![three_valued(matches, meets_null(&operand, nulls), result)?])
+        plan::extend(plan, vec![three_valued(matches, meets_null(operand, nulls), result)?])
     }
 }
 

@@ -19,7 +19,7 @@ use indexmap::IndexSet;
 
 use super::expr::{Binder, Clause};
 use super::scope::{Env, Lent, Outer, Rows};
-use crate::ast::{self, BinaryOp, ExprKind, Quantifier, Span};
+use crate::ast::{self, BinaryOp, Quantifier, Span};
 use crate::{Error, Result};
 
 pub(super) struct Subquery {
@@ -46,23 +46,28 @@ enum Test {
     },
 }
 
+impl Test {
+    fn operands_mut(&mut self) -> Vec<&mut Expr> {
+        match self {
+            Self::Scalar(_) | Self::Exists => Vec::new(),
+            Self::In(pairs) => pairs.iter_mut().map(|(operand, _)| operand).collect(),
+            Self::Any { operand, .. } => vec![operand],
+        }
+    }
+}
+
 impl Subquery {
     pub fn operands_mut(&mut self) -> Vec<&mut Expr> {
-        let operands = match &mut self.test {
-            Test::Scalar(_) | Test::Exists => Vec::new(),
-            Test::In(pairs) => pairs.iter_mut().map(|(operand, _)| operand).collect(),
-            Test::Any { operand, .. } => vec![operand],
-        };
-        self.definitions.iter_mut().chain(operands).collect()
+        self.definitions.iter_mut().chain(self.test.operands_mut()).collect()
     }
 
     pub fn outer_columns(&self) -> Result<IndexSet<Column>> {
-        outer_columns(&self.plan)
+        Ok(outer_columns(&self.plan)?)
     }
 }
 
 /// The columns of enclosing queries that `plan` reads.
-fn outer_columns(plan: &LogicalPlan) -> Result<IndexSet<Column>> {
+pub(super) fn outer_columns(plan: &LogicalPlan) -> datafusion::common::Result<IndexSet<Column>> {
     let mut columns = IndexSet::new();
     plan.apply(|node| {
         node.apply_expressions(|expr| {
@@ -108,10 +113,8 @@ impl Binder<'_> {
         let (written, opposite) = comparison(op)?;
         let op = if quantifier == Quantifier::All { opposite } else { written };
         let (rows, definitions) = self.subquery_rows(query)?;
-        let operands = match &operand.kind {
-            ExprKind::Call(row) if row.name.name == "struct" && rows.columns.len() > 1 && op == Operator::Eq => {
-                self.exprs(&row.args)?
-            }
+        let operands = match operand.as_tuple() {
+            Some(fields) if rows.columns.len() > 1 && op == Operator::Eq => self.arguments(fields)?,
             _ => vec![self.expr(operand)?],
         };
         require_width(&rows, operands.len(), query.span)?;

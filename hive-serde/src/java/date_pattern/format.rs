@@ -50,8 +50,13 @@ impl Formatter {
         }
     }
 
+    /// Java knows a zone's present names, for winter and summer, and uses them for all time.
     fn zone_name(&self, width: Width) -> String {
-        let (short, offset) = (self.zone.abbreviation(self.seconds), self.zone.offset_at(self.seconds));
+        const JANUARY_AND_JULY_2024: [i64; 2] = [1_704_067_200, 1_719_792_000];
+        let is_summer = self.zone.is_summer_time(self.seconds);
+        let like_today = JANUARY_AND_JULY_2024.into_iter().find(|&day| self.zone.is_summer_time(day) == is_summer);
+        let instant = like_today.unwrap_or(self.seconds);
+        let (short, offset) = (self.zone.abbreviation(instant), self.zone.offset_at(instant));
         let known = ZONE_NAMES
             .iter()
             .find(|name| name.offset == offset && (name.short == short || self.zone == name.region.into()));

@@ -25,6 +25,7 @@ impl Decorrelator<'_> {
             Ok(false)
         })?;
         self.resolver.count_expansions(size)?;
+        self.resolver.domains.update(|domains| domains + 1);
         let ids = self.new_ids();
         let exprs = self.columns.iter().zip(&ids).map(|(column, id)| plan::aliased(Expr::Column(column.clone()), id));
         Ok((plan::distinct(plan::project(self.outer.clone(), exprs.collect())?)?, ids))

@@ -8,7 +8,7 @@
 //! ```
 //!
 //! Where that cannot be done, the plan is joined to the *domain*: the distinct values of the outer columns, from a
-//! second run of the outer plan. Above that join the domain's columns stand in for the outer ones, and the only
+//! copy of the outer plan. Above that join the domain's columns stand in for the outer ones, and the only
 //! condition left is that the two are equal. (Neumann and Kemper, "Unnesting Arbitrary Queries".)
 
 mod domain;
