@@ -1,9 +1,12 @@
 //! Functions that choose among their arguments.
 
-use arrow::array::{ArrayRef, BooleanArray, Datum};
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, BooleanArray, Datum, Int8Array, Scalar};
 use arrow::compute::kernels::cmp::{gt, lt};
+use arrow::compute::kernels::numeric::add;
 use arrow::compute::kernels::zip::zip;
-use arrow::compute::{is_null, or};
+use arrow::compute::{cast, is_null, or};
 use arrow::error::ArrowError;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Case, Expr};
@@ -154,9 +157,13 @@ fn extreme(call: Call, beats: Comparison) -> Result<TypedExpr> {
     call.kernel(values, ty, move |inputs| {
         let mut values = inputs.arrays()?.into_iter();
         let first = values.next().expect("there are at least two arguments");
+        // Adding zero turns -0.0 into 0.0, which it equals.
+        let zero = first.data_type().is_floating().then(|| cast(&Int8Array::from(vec![0]), first.data_type()));
+        let zero = zero.transpose()?.map(Scalar::new);
+        let key = |values: &ArrayRef| zero.as_ref().map_or(Ok(Arc::clone(values)), |zero| add(values, zero));
         let better = |best: ArrayRef, next: ArrayRef| {
             let is_missing = or(&is_null(&best)?, &is_null(&next)?)?;
-            arrow::compute::nullif(&zip(&beats(&next, &best)?, &next, &best)?, &is_missing)
+            arrow::compute::nullif(&zip(&beats(&key(&next)?, &key(&best)?)?, &next, &best)?, &is_missing)
         };
         Ok(values.try_fold(first, better)?)
     })

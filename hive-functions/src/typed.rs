@@ -81,11 +81,13 @@ impl TypedExpr {
         }
     }
 
-    /// Marks a constant as the result of arithmetic. Beside a decimal, Hive gives the literal `60` two digits and
+    /// Marks a constant integer as the result of a call. Beside a decimal, Hive gives the literal `60` two digits and
     /// `6 * 10` the ten of an INT. The mark is a cast to the constant's own type, which the optimizer removes.
     pub(crate) fn computed(self) -> Self {
         match self.expr {
-            Expr::Literal(..) => Self::new(datafusion::logical_expr::cast(self.expr, self.ty.arrow()), self.ty),
+            Expr::Literal(..) if self.as_integer().is_some() => {
+                Self::new(datafusion::logical_expr::cast(self.expr, self.ty.arrow()), self.ty)
+            }
             _ => self,
         }
     }

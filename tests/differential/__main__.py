@@ -2,96 +2,92 @@
 
     python3 tests/differential target/debug/hive --seed 7 --expressions 2000 --queries 100
 
-Values and types must agree. Each difference is shrunk and printed, unless known.py explains it.
+Values and types must agree. Each difference is shrunk and printed, unless a rule in known/ explains it.
 """
 
 from __future__ import annotations
 
 import argparse
+import re
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random, randrange
 
-import expressions
-import known
+import forms
 import queries
 import values
-from compare import Case, Comparison, compare, shrink
-from engines import Engine
+from answers import Hive
+from cases import Case
+from compare import Engines
+from engines import HERE, Ours, Reference, Setup
+from expressions import Generator
+from verdicts import verdicts
 
-Reports = Callable[[Comparison], list[str]]
-
-
-def query_reports(difference: Comparison) -> list[str]:
-    rows = [(difference.ours.error, "(rows)")] if difference.ours.error else difference.differing_rows()[:1]
-    return [f"{difference.case.sql()}\n  ours: {ours}\n  Hive: {hives}" for ours, hives in rows]
-
-
-def expression_reports(generator: expressions.Generator, difference: Comparison) -> list[str]:
-    """One for each differing row, with the values that it read."""
-    case = difference.case
-    if not isinstance(case, expressions.Expression) or len(difference.ours.rows) != len(difference.hives.rows):
-        return query_reports(difference)
-    reports = []
-    for ours, hives in difference.differing_rows():
-        row, _, ours = ours.partition("\t")
-        inputs = generator.inputs(case, int(row)) if row.isdigit() else ""
-        reports.append(f"{case}\n  with: {inputs}\n  ours: {ours}\n  Hive: {hives.partition(chr(9))[2]}")
-    return reports
+UNEXPLAINED = "differ, unexplained"
 
 
-def check(kind: str, cases: Sequence[Case], ours: Engine, hive: Engine, reports: Reports) -> int:
+def draw(count: int, generate: Callable[[], Case], hive: Hive) -> list[Case]:
+    """Distinct cases, until Hive has answered `count` of them."""
+    cases: dict[str, Case] = {}
+    while count > 0:
+        drawn = (generate() for _ in range(min(count, 2000)))
+        new = {str(case): case for case in drawn if str(case) not in cases}
+        cases |= new
+        count -= sum(not outcome.error for outcome in hive.answers(list(new.values())).values())
+    return list(cases.values())
+
+
+def check(kind: str, cases: Sequence[Case], engines: Engines) -> int:
     """Prints the unexplained differences and a summary, and returns their number."""
-    results = compare(cases, ours, hive)
+    results = engines.compare(cases).values()
+    same = [result for result in results if not result.differs()]
     tally = Counter(
-        "fail in both" if result.ours.error else "fail only in Hive"
-        for result in results
-        if result.hives.error and not result.differs()
+        "agree" if not result.hives.error else "fail in both" if result.ours.error else "fail only in Hive"
+        for result in same
     )
-    differences = [result for result in results if result.differs()]
-    tally["agree"] = len(results) - len(differences) - tally.total()
-    printed = set()
-    for difference in shrink(differences, ours, hive):
-        reasons = {report: known.reason(report) for report in reports(difference)}
-        unexplained = [report for report, reason in reasons.items() if reason is None]
-        tally["differ, unexplained" if unexplained else f"differ: {next(iter(reasons.values()))}"] += 1
-        if unexplained and unexplained[0] not in printed:
-            printed.add(unexplained[0])
-            print(unexplained[0])
-    print(
-        f"\n{len(cases)} {kind}", *(f"{count:7}  {what}" for what, count in tally.most_common()), sep="\n", flush=True
-    )
-    return tally["differ, unexplained"]
+    shrunk = list(engines.shrink([result for result in results if result.differs()]))
+    reports = set()
+    for reason, report in verdicts(shrunk, engines):
+        tally[f"differ: {reason}" if reason else UNEXPLAINED] += 1
+        reports |= set() if reason else {report}
+    answered = sum(not result.hives.error for result in results)
+    print(*sorted(reports), f"\n{len(cases)} {kind}, of which Hive answers {answered}", sep="\n")
+    print(*(f"{count:7}  {what}" for what, count in tally.most_common()), sep="\n", flush=True)
+    return tally[UNEXPLAINED]
+
+
+def uncovered_functions() -> set[str]:
+    words = set(re.findall(r"\w+", Path(forms.__file__).read_text().lower()))
+    return set(re.findall(r"\w+", (HERE.parent / "reference/functions.txt").read_text())) - words
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("ours", type=Path, help="the hive command under test")
-    parser.add_argument("--reference", default=str(Path(__file__).resolve().parents[1] / "reference/hive"))
     parser.add_argument("--seed", type=int, default=randrange(1_000_000))
-    parser.add_argument("--expressions", type=int, default=1000)
-    parser.add_argument("--queries", type=int, default=50)
+    parser.add_argument("--expressions", type=int, default=2000, help="how many Hive must answer")
+    parser.add_argument("--queries", type=int, default=100, help="likewise")
     args = parser.parse_args()
+    if uncovered := uncovered_functions():
+        parser.error(f"forms.py neither calls nor leaves out {sorted(uncovered)}")
     print(f"seed {args.seed}", flush=True)
 
-    def engines(setup: list[str]) -> tuple[Engine, Engine]:
-        setup = ["SET hive.strict.checks.type.safety=false", *setup]
-        return Engine(str(args.ours.resolve()), setup), Engine(args.reference, setup)
+    rng = Random(args.seed)
+    files = {"raw": values.text_file(rng), **queries.text_files(rng)}
+    setup = Setup([*values.STATEMENTS, *queries.STATEMENTS], files, {"hive.strict.checks.type.safety": "false"})
+    for_expressions, for_queries = Generator(Random(rng.random())), Generator(Random(rng.random()))
+
+    def query() -> Case:
+        return for_queries.query() if for_queries.rng.random() < 0.3 else queries.generate(for_queries.rng)
 
     unexplained = 0
-    if args.expressions:
-        generator = expressions.Generator(Random(args.seed))
-        cases: list[Case] = [generator.generate() for _ in range(args.expressions)]
-        with tempfile.TemporaryDirectory(prefix="hive-differential-") as folder:
-            pair = engines(values.setup(generator.columns, Path(folder)))
-            unexplained += check("expressions", cases, *pair, lambda found: expression_reports(generator, found))
-    if args.queries:
-        rng = Random(args.seed)
-        pair = engines(queries.setup(rng))
-        unexplained += check("queries", [queries.generate(rng) for _ in range(args.queries)], *pair, query_reports)
+    with Reference(setup) as reference:
+        engines = Engines(Ours(args.ours.resolve(), setup), Hive(reference))
+        work = [("expressions", args.expressions, for_expressions.expression), ("queries", args.queries, query)]
+        for kind, count, generate in work:
+            unexplained += check(kind, draw(count, generate, engines.hive), engines) if count else 0
     return 1 if unexplained else 0
 
 

@@ -1,26 +1,14 @@
-"""Finds the cases on which two engines disagree, and shrinks them."""
+"""Finds the cases on which the engines disagree, and shrinks them."""
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
-from typing import Protocol
 
-from engines import Engine, Outcome
-from expressions import Expression, select
-
-EXPRESSIONS_IN_A_SELECT = 8
-MOST_ROUNDS = 8
-MOST_CANDIDATES = 12
-
-
-class Case(Protocol):
-    def sql(self) -> str: ...
-
-    def smaller(self) -> Iterator[Case]: ...
+from answers import Hive, our_answers
+from cases import Case, Expression
+from engines import Ours, Outcome
 
 
 @dataclass(frozen=True)
@@ -29,64 +17,46 @@ class Comparison:
     ours: Outcome
     hives: Outcome
 
-    def differing_rows(self) -> list[tuple[str, str]]:
-        pairs = zip_longest(sorted(self.ours.rows), sorted(self.hives.rows), fillvalue="(no row)")
-        return [(ours, hives) for ours, hives in pairs if not _same_row(ours, hives)]
+    def rows(self) -> tuple[list[str], list[str]]:
+        """Ours and Hive's. They are sorted, unless the statement gives them an order."""
+        is_ordered = isinstance(self.case, Expression) or re.search(r"ORDER BY [^()]*$", str(self.case))
+        # The engines replace bytes that are no UTF-8 in different ways.
+        ours, hives = (re.sub("\ufffd+", "\ufffd", side.text).split("\n")[:-1] for side in (self.ours, self.hives))
+        return (ours, hives) if is_ordered else (sorted(ours), sorted(hives))
 
     def differs(self) -> bool:
         """Where Hive fails, it has no answer to differ from. A crash of ours always counts."""
-        if re.match("crashed|thread", self.ours.error):
-            return True
-        return not self.hives.error and bool(self.ours.error or self.differing_rows())
+        if self.ours.error or self.hives.error:
+            return self.ours.crashed() or not self.hives.error
+        ours, hives = self.rows()
+        return ours != hives or list(self.ours.types) != list(self.hives.types)
 
 
-def _same_row(ours: str, hives: str) -> bool:
-    """Long doubles may differ in their last digits: sums depend on their order, and Java 8 prints spare digits."""
-    left, right = (re.split(r"(-?\d+\.\d+E-?\d+|(?<![\d.])-?\d{1,7}\.\d+)", row) for row in (ours, hives))
-    return len(left) == len(right) and all(
-        a == b or (index % 2 == 1 and "decimal" not in hives and max(len(a), len(b)) > 15 and _close(a, b))
-        for index, (a, b) in enumerate(zip(left, right))
-    )
+@dataclass(frozen=True)
+class Engines:
+    ours: Ours
+    hive: Hive
 
+    def compare(self, cases: Sequence[Case]) -> dict[Case, Comparison]:
+        hives = self.hive.answers(cases)
+        answered, failed = ([case for case in hives if bool(hives[case].error) == side] for side in (False, True))
+        ours = our_answers(self.ours, answered, failed)
+        # Some of Hive's functions change their arguments, which spoils other expressions of the statement.
+        suspects = [case for case in answered if Comparison(case, ours[case], hives[case]).differs()]
+        hives |= self.hive.answers([case for case in suspects if isinstance(case, Expression)], size=1)
+        return {case: Comparison(case, ours[case], hives[case]) for case in cases}
 
-def _close(a: str, b: str) -> bool:
-    return math.isclose(float(a), float(b), rel_tol=1e-12)
-
-
-def compare(cases: Sequence[Case], ours: Engine, hive: Engine) -> list[Comparison]:
-    our_outcomes = ours.run([case.sql() for case in cases])
-    # Hive is slow to plan, so expressions that are likely to succeed share a SELECT. If it fails, each runs alone.
-    likely = [case for case, outcome in zip(cases, our_outcomes) if isinstance(case, Expression) and not outcome.error]
-    batches = [likely[at : at + EXPRESSIONS_IN_A_SELECT] for at in range(0, len(likely), EXPRESSIONS_IN_A_SELECT)]
-    answers: dict[str, Outcome] = {}
-    for batch, outcome in zip(batches, hive.run([select(batch) for batch in batches])):
-        answers.update(_split(batch, outcome))
-    rest = list(dict.fromkeys(case.sql() for case in cases if case.sql() not in answers))
-    answers.update(zip(rest, hive.run(rest)))
-    return [Comparison(case, outcome, answers[case.sql()]) for case, outcome in zip(cases, our_outcomes)]
-
-
-def _split(batch: Sequence[Expression], outcome: Outcome) -> Iterator[tuple[str, Outcome]]:
-    rows = [row.split("\t") for row in outcome.rows]
-    if rows and all(len(cells) == 1 + 2 * len(batch) for cells in rows):
-        for index, expression in enumerate(batch):
-            own = ("\t".join([cells[0], *cells[1 + 2 * index : 3 + 2 * index]]) for cells in rows)
-            yield expression.sql(), Outcome(tuple(own))
-
-
-def shrink(differences: Sequence[Comparison], ours: Engine, hive: Engine) -> list[Comparison]:
-    """Replaces each difference by the shortest of its smaller cases that still differs, until none does."""
-    smallest: list[Comparison] = []
-    for _ in range(MOST_ROUNDS):
-        candidates = [list(difference.case.smaller())[:MOST_CANDIDATES] for difference in differences]
-        distinct = {case.sql(): case for cases in candidates for case in cases}
-        results = dict(zip(distinct, compare(list(distinct.values()), ours, hive)))
-        shrinking: list[Comparison] = []
-        for difference, cases in zip(differences, candidates):
-            differing = [results[case.sql()] for case in cases if results[case.sql()].differs()]
-            if differing:
-                shrinking.append(min(differing, key=lambda result: len(result.case.sql())))
-            else:
-                smallest.append(difference)
-        differences = shrinking
-    return [*smallest, *differences]
+    def shrink(self, found: Sequence[Comparison]) -> Iterator[Comparison]:
+        """Replaces each difference by the first of its smaller cases that still differs, until none does."""
+        while found:
+            candidates = [list(difference.case.smaller()) for difference in found]
+            # All expressions go in one pass. Queries are costly, and are tried one by one.
+            results = self.compare([case for cases in candidates for case in cases if isinstance(case, Expression)])
+            shrinking = []
+            for difference, cases in zip(found, candidates):
+                tried = (results.get(case) or self.compare([case])[case] for case in cases)
+                if smaller := next(filter(Comparison.differs, tried), None):
+                    shrinking.append(smaller)
+                else:
+                    yield difference
+            found = shrinking

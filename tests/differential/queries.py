@@ -1,85 +1,115 @@
 """Random queries with joins, subqueries, grouping, windows and set operations.
 
-A query is built from a list of choices, in which 0 always picks the simplest form. Zeroing or dropping choices
-therefore gives a smaller query that is still well formed. Every column is an INT, with many NULLs and repeats, and no
-query depends on the order of its input.
+A query is a tree of choices. Each is drawn from the seed and its path in the tree, so that making one the simplest
+leaves the others as they were. Every column is a number, with many NULLs and repeats, and no query depends on the
+order of its input.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from random import Random
 from typing import TypeVar
 
 T = TypeVar("T")
+Path = tuple[int, ...]
 
-TABLES = {"t0": 7, "t1": 9, "t2": 4, "t3": 0}
+# Each table's number of rows, and the types of its columns.
+TABLES = {
+    "t0": (7, ["int", "int", "int"]),
+    "t1": (9, ["int", "bigint", "int"]),
+    "t2": (4, ["smallint", "int", "decimal(12,1)"]),
+    "t3": (0, ["int", "int", "int"]),
+}
 COLUMNS = ["a", "b", "c"]
 COMPARISONS = ["=", "<", ">=", "<>"]
 
+STATEMENTS = [
+    f"CREATE TEMPORARY EXTERNAL TABLE {table} ({', '.join(map(' '.join, zip(COLUMNS, types)))})"
+    f" ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' LOCATION '${{folder}}/{table}'"
+    for table, (_, types) in TABLES.items()
+]
 
-def setup(rng: Random) -> list[str]:
-    statements = []
-    for table, size in TABLES.items():
-        statements.append(f"CREATE TABLE {table} (a INT, b INT, c INT)")
-        rows = (", ".join(rng.choice(["0", "1", "1", "2", "3", "NULL"]) for _ in COLUMNS) for _ in range(size))
-        if size:
-            statements.append(f"INSERT INTO {table} VALUES " + ", ".join(f"({row})" for row in rows))
-    return statements
+
+def text_files(rng: Random) -> dict[str, str]:
+    def row() -> str:
+        return ",".join(rng.choices(["0", "1", "1", "2", "3", r"\N"], k=len(COLUMNS))) + "\n"
+
+    return {table: "".join(row() for _ in range(size)) for table, (size, _) in TABLES.items()}
 
 
 @dataclass(frozen=True)
 class Query:
-    choices: tuple[int, ...]
+    seed: int
+    depth: int
+    root: Path = ()
+    simplest: frozenset[Path] = frozenset()
+    needed: frozenset[Path] = frozenset()  # Choices without which the difference went away.
 
-    def sql(self) -> str:
-        return Builder(self.choices).query(depth=2)
+    def __str__(self) -> str:
+        return Builder(self).query(self.depth)
 
     def smaller(self) -> Iterator[Query]:
-        seen, length = {self.sql()}, len(self.sql())
-        for size in (32, 8, 1):
-            for start in range(0, len(self.choices), size):
-                before, after = self.choices[:start], self.choices[start + size :]
-                for candidate in (Query(before + (0,) * size + after), Query(before + after)):
-                    if len(text := candidate.sql()) < length and text not in seen:
-                        seen.add(text)
-                        yield candidate
+        """Each query inside this one, and then this one with a choice less, those that drop most first."""
+        builder = Builder(self)
+        length = len(builder.query(self.depth))
+        options = {root + (-1,): replace(self, root=root, depth=depth) for root, depth in builder.queries[1:]}
+        options |= {path: replace(self, simplest=self.simplest | {path}) for path in builder.forms}
+        lengths = {path: len(str(query)) for path, query in options.items() if path not in self.needed}
+        tried = sorted((path for path in lengths if lengths[path] < length), key=lengths.__getitem__)
+        for at, path in enumerate(tried):
+            yield replace(options[path], needed=self.needed.union(tried[:at]))
 
 
 def generate(rng: Random) -> Query:
-    return Query(tuple(rng.randrange(1000) for _ in range(160)))
+    return Query(rng.getrandbits(32), rng.choice([1, 1, 2]))
 
 
 class Builder:
     """Each query has the columns a, b and c. `columns` arguments list what an expression may read."""
 
-    def __init__(self, choices: Sequence[int]) -> None:
-        self.choices = iter(choices)
+    def __init__(self, query: Query) -> None:
+        self.seed, self.simplest = query.seed, query.simplest
+        self.path = list(query.root or [0])
         self.aliases = 0
+        self.forms: list[Path] = []
+        self.queries: list[tuple[Path, int]] = []
 
     def pick(self, options: Sequence[T]) -> T:
-        return options[next(self.choices, 0) % len(options)]
+        self.path[-1] += 1
+        return options[0] if tuple(self.path) in self.simplest else Random(f"{self.seed}{self.path}").choice(options)
 
-    def either(self, *forms: Callable[[], str]) -> str:
-        return self.pick(forms)()
+    def either(self, *forms: Callable[[], T]) -> T:
+        """The first form is the simplest. Its choices are a branch of the tree."""
+        form = self.pick(forms)
+        self.forms.append(tuple(self.path))
+        self.path.append(0)
+        made = form()
+        self.path.pop()
+        return made
 
     def sometimes(self, form: Callable[[], str], one_in: int = 2) -> str:
-        return form() if self.pick(range(one_in)) == one_in - 1 else ""
+        return self.either(*[str] * (one_in - 1), form)
 
     def query(self, depth: int) -> str:
         def combined() -> str:
             operator = self.pick(["UNION ALL", "UNION", "INTERSECT", "EXCEPT", "INTERSECT ALL", "EXCEPT ALL"])
             return f"{self.select(depth - 1)} {operator} {self.select(depth - 1)}"
 
-        text = self.either(*[lambda: self.select(depth)] * 5, combined)
-        direction = self.pick(["NULLS LAST", "DESC NULLS LAST", "NULLS FIRST"])
-        return text + self.sometimes(lambda: f" ORDER BY b {direction}, a, c LIMIT {self.pick([3, 1, 5])}", 6)
+        def order() -> str:
+            direction = self.pick(["NULLS LAST", "DESC NULLS LAST", "NULLS FIRST"])
+            return f" ORDER BY b {direction}, a, c{self.pick(['', ' LIMIT 1', ' LIMIT 3', ' LIMIT 2 OFFSET 1'])}"
+
+        self.queries.append((tuple(self.path), depth))
+        return self.either(*[lambda: self.select(depth)] * 5, combined) + self.sometimes(order, 6)
 
     def select(self, depth: int) -> str:
         source, columns = self.source(depth)
         source += self.sometimes(lambda: f" WHERE {self.filter(columns, depth)}")
-        items, rest = self.pick([self.plain, self.plain, self.grouped, self.windowed])(columns, depth)
+        forms = [self.plain, self.plain, self.grouped, self.windowed]
+        items, rest = self.either(*(partial(form, columns, depth) for form in forms))
         listed = ", ".join(f"{item} AS {name}" for item, name in zip(items, COLUMNS))
         return f"SELECT {self.sometimes(lambda: 'DISTINCT ', 6)}{listed} FROM {source}{rest}"
 
@@ -92,7 +122,8 @@ class Builder:
         total = self.aggregate(columns)
         if x == y:
             return [total, self.aggregate(columns), self.aggregate(columns)], ""
-        keys = self.pick([f"{x}, {y}", f"{x}, {y}", f"ROLLUP ({x}, {y})", f"CUBE ({x}, {y})"])
+        sets = [f"ROLLUP ({x}, {y})", f"CUBE ({x}, {y})", f"{x}, {y} GROUPING SETS ({x}, {y})"]
+        keys = self.either(*[lambda: f"{x}, {y}"] * 2, lambda: self.pick(sets))
         having = self.sometimes(lambda: f" HAVING {self.filter([x, y, total], depth, [x, y])}", 3)
         return [x, y, total], f" GROUP BY {keys}{having}"
 
@@ -101,7 +132,7 @@ class Builder:
         window = f"{partition}ORDER BY {self.pick(columns)} {self.pick(['ASC NULLS LAST', 'DESC NULLS FIRST'])}"
         frame = self.pick(["", " RANGE 1 PRECEDING", " RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING"])
         call = self.either(
-            lambda: f"{self.pick(['rank', 'dense_rank'])}() OVER ({window})",
+            lambda: f"{self.pick(['rank', 'dense_rank', 'cume_dist'])}() OVER ({window})",
             lambda: f"{self.pick(['sum', 'count', 'min'])}({self.pick(columns)}) OVER ({window}{frame})",
         )
         return [self.value(columns), self.value(columns), call], ""
@@ -111,16 +142,17 @@ class Builder:
         return self.either(lambda: f"{function}{self.pick(columns)})", lambda: "count(*)")
 
     def source(self, depth: int) -> tuple[str, list[str]]:
-        text, columns = self.relation(depth)
-        for _ in range(self.pick([0, 0, 1, 1, 2])):
+        def join() -> str:
             kind = self.pick(["JOIN", "LEFT JOIN", "JOIN", "RIGHT JOIN", "FULL JOIN", "LEFT SEMI JOIN"])
             right, added = self.relation(depth)
             operator = self.pick(["=", "=", "=", "IS NOT DISTINCT FROM", "<"])
-            text += f" {kind} {right} ON ({self.pick(columns)} {operator} {self.pick(added)})"
-            if self.pick([False, False, True]):
-                text += f" AND {self.condition(columns + added)}"
-            columns = columns if "SEMI" in kind else columns + added
-        return text, columns
+            keys = f"({self.pick(columns)} {operator} {self.pick(added)})"
+            more = self.sometimes(lambda: f" AND {self.condition(columns + added)}", 3)
+            columns.extend([] if "SEMI" in kind else added)
+            return f" {kind} {right} ON {keys}{more}"
+
+        text, columns = self.relation(depth)
+        return text + self.sometimes(join) + self.sometimes(join, 4), columns
 
     def relation(self, depth: int) -> tuple[str, list[str]]:
         text = self.sometimes(lambda: f"({self.query(depth - 1)})" if depth > 0 else "", 4)

@@ -80,7 +80,9 @@ pub fn call(name: &str, args: &[TypedExpr], context: &Arc<CallContext>) -> Resul
 impl Function {
     pub fn bind(&'static self, args: &[TypedExpr], context: &Arc<CallContext>) -> Result<TypedExpr> {
         self.require(Kind::Scalar, "a scalar function")?;
-        (self.binder)(Call::new(self, args, context))
+        let result = (self.binder)(Call::new(self, args, context))?;
+        let is_sign = matches!((self.name, args), ("+" | "-" | "positive" | "negative", [_]));
+        Ok(if is_sign { result } else { result.computed() })
     }
 
     /// Gives a scalar expression over one or more `Expr::AggregateFunction`. `count(*)` has no arguments.

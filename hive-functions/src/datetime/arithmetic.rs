@@ -105,7 +105,7 @@ fn months_between(end: Civil, start: Civil) -> f64 {
 }
 
 fn to_eight_places(number: f64) -> f64 {
-    let mut digits = Digits::shortest(number);
+    let mut digits = Digits::printed(number);
     digits.round_half_up(digits.point + 8);
     digits.to_double()
 }

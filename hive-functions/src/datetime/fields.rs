@@ -30,7 +30,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .doc("month(date)", "The month, from 1 to 12, or the months of an interval beyond its whole years.")
     .example("month('2024-02-29')", "2"),
-    Function::scalar("weekofyear", "UDFWeekOfYear", |call| of_date(call, |days| iso_week(days).1))
+    Function::scalar("weekofyear", "UDFWeekOfYear", |call| of_week(call, |days| iso_week(days).1))
         .doc("weekofyear(date)", "The week of the year by ISO 8601, from 1 to 53.")
         .example("weekofyear('2021-01-03')", "53"),
     Function::scalar("day", "UDFDayOfMonth", |call| match call.arg(0)?.ty {
@@ -40,7 +40,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     .also(&["dayofmonth"])
     .doc("day(date)", "The day of the month, or the whole days of an interval.")
     .example("day('2024-02-29')", "29"),
-    Function::scalar("dayofweek", "UDFDayOfWeek", |call| of_date(call, |days| (iso_weekday(days) % 7 + 1).into()))
+    Function::scalar("dayofweek", "UDFDayOfWeek", |call| of_week(call, |days| (iso_weekday(days) % 7 + 1).into()))
         .doc("dayofweek(date)", "The day of the week, from 1 for Sunday to 7 for Saturday.")
         .example("dayofweek('2024-02-29')", "5"),
     Function::scalar("hour", "UDFHour", |call| of_clock(call, |seconds| seconds / 3600))
@@ -69,6 +69,14 @@ fn year_of_era(year: i64) -> i64 {
 fn of_date(call: Call<'_>, part: impl Fn(i64) -> i64 + Send + Sync + 'static) -> Result<TypedExpr> {
     expect_time(&call, 0)?;
     call.map(DATE, move |days| part(days.into()) as i32)
+}
+
+/// These take a number too, as text that is no date.
+fn of_week(call: Call<'_>, part: fn(i64) -> i64) -> Result<TypedExpr> {
+    match call.args {
+        [number] if number.ty.is_numeric() => Ok(TypedExpr::null_of(HiveType::Int)),
+        _ => of_date(call, part),
+    }
 }
 
 /// `part` is given the second of the day, which is negative in a negative interval.

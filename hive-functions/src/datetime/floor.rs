@@ -77,7 +77,7 @@ fn trunc(call: Call<'_>) -> Result<TypedExpr> {
         HiveType::Int => trunc_integer::<Int32Type>(call),
         HiveType::BigInt => trunc_integer::<Int64Type>(call),
         HiveType::Float => call.map((Primitive::<Float32Type>::of(ty), Optional(INT)), |(x, places)| {
-            trunc_double(x.into(), Digits::shortest, places) as f32
+            trunc_double(x.into(), Digits::printed, places) as f32
         }),
         HiveType::Double => call.map((DOUBLE, Optional(INT)), |(x, places)| trunc_double(x, Digits::exact, places)),
         HiveType::Decimal(precision, scale) => trunc_decimal(call, precision, scale),

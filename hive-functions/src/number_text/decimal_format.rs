@@ -116,7 +116,7 @@ impl DecimalFormat {
             if scaled.is_infinite() {
                 return out.push('∞');
             }
-            let short = Digits::shortest(scaled);
+            let short = Digits::printed(scaled);
             self.write_digits(if short.is_tie(self.kept(&short)) { Digits::exact(scaled) } else { short }, out);
         });
     }

@@ -1,5 +1,7 @@
 //! A number as decimal digits, to be rounded as Java's formatters round.
 
+use hive_serde::text::{write_double, written};
+
 /// The value `0.digits × 10^point`. The digits have no zero at either end, so zero has none.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Digits {
@@ -20,17 +22,20 @@ impl Digits {
         Self::new(unscaled < 0, digits, digits.len() as i64 - i64::from(scale))
     }
 
-    /// The fewest digits that identify a finite number.
-    pub fn shortest(number: f64) -> Self {
-        Self::of_scientific(number, &format!("{:e}", number.abs()))
+    /// The digits that Java prints for a finite number. A large one has a few more than identify it.
+    pub fn printed(number: f64) -> Self {
+        let text = written(|out| write_double(out, number.abs()));
+        let (mantissa, exponent) = text.split_once('E').unwrap_or((&text, "0"));
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or_default();
+        let digits = [whole, fraction].concat();
+        let digits = digits.trim_start_matches('0');
+        let point = digits.len() as i64 - fraction.len() as i64 + exponent.parse().unwrap_or(0);
+        Self::new(number.is_sign_negative(), digits, point)
     }
 
     /// Enough digits of a finite number's true value to tell it from every short decimal.
     pub fn exact(number: f64) -> Self {
-        Self::of_scientific(number, &format!("{:.60e}", number.abs()))
-    }
-
-    fn of_scientific(number: f64, text: &str) -> Self {
+        let text = format!("{:.60e}", number.abs());
         let (mantissa, exponent) = text.split_once('e').unwrap_or(("", "0"));
         Self::new(number.is_sign_negative(), &mantissa.replace('.', ""), exponent.parse().unwrap_or(0) + 1)
     }

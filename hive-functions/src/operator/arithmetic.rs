@@ -89,7 +89,7 @@ fn binary(call: Call, operation: Arithmetic) -> Result<TypedExpr> {
         _ if operation == Arithmetic::Divide => floats(&call, operation, HiveType::Double),
         Some(HiveType::Void) => Ok(TypedExpr::null()),
         Some(HiveType::Float) => floats(&call, operation, HiveType::Float),
-        Some(ty) if ty.is_integer() => integers(&call, operation, ty).map(TypedExpr::computed),
+        Some(ty) if ty.is_integer() => integers(&call, operation, ty),
         _ => floats(&call, operation, HiveType::Double),
     }
 }
@@ -148,7 +148,7 @@ fn floats(call: &Call, operation: Arithmetic, ty: HiveType) -> Result<TypedExpr>
 
 fn integer_divide(call: Call) -> Result<TypedExpr> {
     (0..2).try_for_each(|index| call.expect(index, HiveType::is_integer, "an integer"))?;
-    call.map((BIGINT, BIGINT), |(a, b)| (b != 0).then(|| a.wrapping_div(b))).map(TypedExpr::computed)
+    call.map((BIGINT, BIGINT), |(a, b)| (b != 0).then(|| a.wrapping_div(b)))
 }
 
 fn signed_operand<'a>(call: &Call<'a>) -> Result<&'a TypedExpr> {

@@ -35,7 +35,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 fn widest(call: &Call) -> Result<HiveType> {
     (0..call.args.len()).try_for_each(|index| call.expect(index, HiveType::is_integer, "an integer"))?;
-    Ok(call.args.iter().map(|arg| arg.ty.clone()).fold(HiveType::TinyInt, HiveType::max))
+    Ok(call.args.iter().map(|arg| arg.ty.clone()).filter(HiveType::is_integer).max().unwrap_or(HiveType::Int))
 }
 
 fn bitwise(call: Call, combine: fn(i64, i64) -> i64) -> Result<TypedExpr> {

@@ -40,7 +40,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 /// Makes a balanced tree, which stays shallow however many operands there are.
 fn connect(call: Call, connective: fn(Expr, Expr) -> Expr) -> Result<TypedExpr> {
-    let operands: Vec<_> = (0..call.args.len()).map(|index| call.converted(index, &HiveType::Boolean)).try_collect()?;
+    let operands: Vec<_> = (0..call.args.len()).map(|index| condition(&call, index)).try_collect()?;
     let tree = operands.into_iter().tree_reduce(|a, b| folded(guarded(a.expr, b.expr, connective), HiveType::Boolean));
     tree.ok_or_else(|| call.wrong_count())
 }
@@ -64,7 +64,15 @@ fn listed(test: &Expr) -> Option<&Expr> {
 
 fn test_truth(call: Call, test: fn(Expr) -> Expr) -> Result<TypedExpr> {
     call.arity(1..=1)?;
-    Ok(folded(test(call.converted(0, &HiveType::Boolean)?.expr), HiveType::Boolean))
+    Ok(folded(test(condition(&call, 0)?.expr), HiveType::Boolean))
+}
+
+/// An array, map or struct is true unless it is NULL.
+fn condition(call: &Call, index: usize) -> Result<TypedExpr> {
+    match &call.args[index] {
+        nested if !nested.ty.is_primitive() => call.bind("isnotnull", std::slice::from_ref(nested)),
+        _ => call.converted(index, &HiveType::Boolean),
+    }
 }
 
 fn test_null(call: Call, test: fn(Expr) -> Expr) -> Result<TypedExpr> {

@@ -59,7 +59,11 @@ pub fn interval(amount: TypedExpr, unit: IntervalUnit, context: &Arc<CallContext
         }
         IntervalUnit::Second => call
             .returning(HiveType::IntervalDayTime)
-            .map(BILLIONTHS, |nanos| whole(nanos - nanos % NANOS_PER_SECOND).map(|_| nanos)),
+            // Digits past the ninth are cut, not rounded.
+            .map(Primitive::<Decimal128Type>::of(HiveType::Decimal(38, 18)), |seconds| {
+                let nanos = seconds / NANOS_PER_SECOND;
+                whole(nanos - nanos % NANOS_PER_SECOND).map(|_| nanos)
+            }),
         IntervalUnit::Day => durations(&call, NANOS_PER_DAY),
         IntervalUnit::Hour => durations(&call, 3600 * NANOS_PER_SECOND),
         IntervalUnit::Minute => durations(&call, 60 * NANOS_PER_SECOND),

@@ -29,8 +29,17 @@ pub(super) const FUNCTIONS: &[Function] = &[
         .example("hex(255)", "FF"),
     Function::scalar("unhex", "UDFUnhex", |call| {
         call.map_bytes(TEXT, |digits, out| {
-            let bytes = if digits.len() % 2 == 0 { hex::decode(digits) } else { hex::decode(format!("0{digits}")) };
-            bytes.ok().map(|bytes| out.extend(bytes))
+            // Each pair is read as a number, which may have a sign.
+            let (odd, pairs) = digits.as_bytes().as_rchunks();
+            let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u8);
+            for [high, low] in odd.iter().map(|low| [b'0', *low]).chain(pairs.iter().copied()) {
+                out.push(match high {
+                    b'+' => digit(low)?,
+                    b'-' => digit(low)?.wrapping_neg(),
+                    _ => digit(high)? * 16 + digit(low)?,
+                });
+            }
+            Some(())
         })
     })
     .doc("unhex(digits)", "The bytes that pairs of digits in base 16 stand for, or NULL.")

@@ -7,7 +7,7 @@ use datafusion::logical_expr::lit;
 use hive_serde::{HiveType, Result};
 
 use super::{Octets, at_least_zero, slice_chars};
-use crate::bind::{BIGINT, BYTES, Call, INT, Optional, TEXT};
+use crate::bind::{BIGINT, BYTES, Call, INT, Nullable, Optional, TEXT};
 use crate::{Function, TypedExpr};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -34,7 +34,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
         )
         .example("substr('harbour', -4, 2)", "bo"),
     Function::scalar("substring_index", "GenericUDFSubstringIndex", |call| {
-        call.map_text((TEXT, TEXT, INT), |(text, delimiter, n), out| out.push_str(substring_index(text, delimiter, n)))
+        call.map_text((TEXT, Nullable(TEXT), Nullable(INT)), |(text, delimiter, n), out| {
+            substring_index(text, delimiter, n).map(|part| out.push_str(part))
+        })
     })
     .doc(
         "substring_index(text, delimiter, n)",
@@ -54,7 +56,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 fn substr(call: Call<'_>) -> Result<TypedExpr> {
     if call.arg(0)?.ty == HiveType::Binary {
-        return call.map_bytes((BYTES, BIGINT, Optional(BIGINT)), |(bytes, start, length), out| {
+        return call.map_bytes((BYTES, BIGINT, Nullable, Optional(BIGINT)), |(bytes, start, length), out| {
             span(start, length, || bytes.len()).map(|span| out.extend(bytes.iter().skip(span.start).take(span.len())))
         });
     }
@@ -66,7 +68,7 @@ fn substr(call: Call<'_>) -> Result<TypedExpr> {
         let args = [text.expr, lit(*start.max(&1))].into_iter().chain(length.iter().copied().map(lit));
         return Ok(TypedExpr::new(unicode::substr().call(args.collect()), HiveType::String));
     }
-    call.map_text((TEXT, BIGINT, Optional(BIGINT)), |(text, start, length), out| {
+    call.map_text((TEXT, BIGINT, Nullable, Optional(BIGINT)), |(text, start, length), out| {
         span(start, length, || text.chars().count()).map(|span| out.push_str(slice_chars(text, span)))
     })
 }
@@ -82,16 +84,21 @@ fn span(start: i64, length: Option<i64>, total: impl FnOnce() -> usize) -> Optio
     Some(first.map_or(0..0, |first| first..first + length))
 }
 
-fn substring_index<'a>(text: &'a str, delimiter: &str, count: i32) -> &'a str {
+/// An empty argument settles the result before a later NULL can.
+fn substring_index<'a>(text: &'a str, delimiter: Option<&str>, count: Option<i32>) -> Option<&'a str> {
+    if text.is_empty() || delimiter?.is_empty() {
+        return Some("");
+    }
+    let (delimiter, count) = (delimiter?, count?);
     let skipped = (count.unsigned_abs() as usize).saturating_sub(1);
-    match count {
-        _ if count == 0 || delimiter.is_empty() => "",
+    Some(match count {
+        0 => "",
         1.. => super::search::occurrences(text, delimiter, 0).nth(skipped).map_or(text, |at| &text[..at]),
         // Hive drops one character of the delimiter, however long it is.
         _ => super::search::occurrences_back(text, delimiter, text.len())
             .nth(skipped)
             .map_or(text, |at| slice_chars(&text[at..], 1..usize::MAX)),
-    }
+    })
 }
 
 fn trim(

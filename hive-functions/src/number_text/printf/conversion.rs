@@ -129,7 +129,7 @@ impl Specifier {
 
     /// Java rounds the shortest digits half up, not the true value.
     fn floating(&self, letter: char, value: f64) -> Option<String> {
-        let (mut number, places) = (Digits::shortest(value), self.precision.unwrap_or(6));
+        let (mut number, places) = (Digits::printed(value), self.precision.unwrap_or(6));
         let size = match letter {
             _ if !"efga".contains(letter) => return None,
             _ if value.is_nan() => return Some("NaN".to_owned()),
