@@ -9,7 +9,7 @@ from pathlib import Path
 
 import suite
 import tpch
-from engines import Run, hive, run_ours, run_peer
+from engines import BENCH_DIR, Run, hive, run_ours, run_peer
 
 JOIN = """SELECT o_orderpriority, count(*), sum(l_extendedprice), max(o_totalprice)
           FROM {0}lineitem JOIN {0}orders ON l_orderkey = o_orderkey GROUP BY o_orderpriority ORDER BY 1"""
@@ -17,6 +17,7 @@ LATEST = """SELECT count(*), sum(l_extendedprice) FROM (
               SELECT l_extendedprice,
                      row_number() OVER (PARTITION BY l_orderkey ORDER BY l_shipdate DESC, l_linenumber) AS n
               FROM lineitem) numbered WHERE n = 1"""
+WORKS = ["join", "latest", "text", "json", "partitions"]
 
 
 def report(work: str, runs: dict[str, Run]) -> None:
@@ -60,7 +61,7 @@ def text_to_parquet(warehouse: Path, scratch: Path) -> None:
     types = ", ".join(f"'{name}': '{kind}'" for name, kind in [*columns, ["after_last_bar", "STRING"]])
     text = warehouse.with_name("text") / "lineitem"
     copy = f"""COPY (SELECT * EXCLUDE (after_last_bar), year(l_shipdate) AS shipped
-                     FROM read_csv('{text}/*', delim='|', header=false, columns={{{types}}}))
+                     FROM read_csv('{text}/*', delim='|', header=false, quote='', escape='', columns={{{types}}}))
                TO '{scratch}/copy' (FORMAT PARQUET, PARTITION_BY (shipped))"""
     create = """CREATE TEMPORARY TABLE by_year PARTITIONED BY (shipped) STORED AS PARQUET
                 AS SELECT *, year(l_shipdate) AS shipped FROM lineitem"""
@@ -98,23 +99,32 @@ def many_partitions(scratch: Path, count: int, repeats: int) -> None:
     report(f"{count} partitions", {"dynamic insert": run_ours(warehouse, "default", [insert], 1, limits)})
     for name, sql in [("query on one", "SELECT n FROM t WHERE p = 50"), ("SHOW PARTITIONS", "SHOW PARTITIONS t")]:
         report(f"{count} partitions", {name: run_ours(warehouse, "default", [sql], repeats)})
+    hive(warehouse, f"CREATE EXTERNAL TABLE found (n INT) PARTITIONED BY (p INT) LOCATION '{warehouse}/t'")
+    report(f"{count} partitions", {"MSCK": run_ours(warehouse, "default", ["MSCK REPAIR TABLE found"], 1)})
+    if int(hive(warehouse, "SELECT count(DISTINCT p) FROM found WHERE n = p")[0]) != count:
+        sys.exit(f"{count} partitions: some are missing")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", default="1")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--partitions", type=int, nargs="*", default=[100, 10_000])
+    parser.add_argument("--partitions", type=int, nargs="*", default=[100, 10_000, 100_000])
+    parser.add_argument("--only", nargs="+", choices=WORKS, default=WORKS)
     options = parser.parse_args()
     warehouse = tpch.warehouse(options.scale, ["parquet"])
     hive(warehouse, "CREATE DATABASE IF NOT EXISTS bucketed")
     print("| Work | Run | Seconds | Peak MiB |\n" + "|---" * 4 + "|")
-    with tempfile.TemporaryDirectory() as scratch:
-        bucketed_join(warehouse, options.repeats)
-        latest_row(warehouse, options.repeats)
-        text_to_parquet(warehouse, Path(scratch))
-        json_arrays(warehouse, Path(scratch), options.repeats)
-        for count in options.partitions:
+    with tempfile.TemporaryDirectory(dir=BENCH_DIR) as scratch:
+        if "join" in options.only:
+            bucketed_join(warehouse, options.repeats)
+        if "latest" in options.only:
+            latest_row(warehouse, options.repeats)
+        if "text" in options.only:
+            text_to_parquet(warehouse, Path(scratch))
+        if "json" in options.only:
+            json_arrays(warehouse, Path(scratch), options.repeats)
+        for count in options.partitions if "partitions" in options.only else []:
             many_partitions(Path(scratch), count, options.repeats)
     return 0
 

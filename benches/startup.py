@@ -8,9 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from engines import HIVE
+from engines import APACHE_HIVE, HIVE
 
-APACHE_HIVE = Path(__file__).parent.parent / "tests/reference/hive"
 ROWS = 1000
 
 
@@ -31,5 +30,5 @@ def median_seconds(command: str, repeats: int) -> float:
 
 
 if __name__ == "__main__":
-    ours, theirs = median_seconds(HIVE, 21), median_seconds(str(APACHE_HIVE), 3)
+    ours, theirs = median_seconds(HIVE, 21), median_seconds(APACHE_HIVE, 3)
     print(f"ours {ours * 1000:.1f} ms, Apache Hive {theirs:.1f} s: 1/{theirs / ours:.0f} of its time")

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from engines import BENCH_DIR, PEERS, Rows, Run, hive, run_ours, run_peer
+from engines import BENCH_DIR, PEERS, READ_HIVEQL, Rows, Run, hive, run_ours, run_peer
 
 FORMATS = ["text", "orc", "parquet"]
 
@@ -26,7 +26,7 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--scale", default="1")
     parser.add_argument("--formats", nargs="+", choices=FORMATS, default=["parquet"])
-    parser.add_argument("--peers", nargs="*", choices=list(PEERS), default=list(PEERS))
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=["duckdb", "datafusion"])
     parser.add_argument("--only", nargs="+", metavar="QUERY")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting for our runs")
@@ -90,13 +90,18 @@ def difference(expected: Rows, actual: Rows) -> str:
 
 def compare(warehouse: Path, queries: list[Query], options: argparse.Namespace) -> int:
     """Print a line for each query and the totals. Return the number of wrong answers."""
-    table: list[dict[str, Run]] = []
+    table: dict[str, dict[str, Run]] = {}
     wrong = 0
     print("query", *options.formats, *options.peers, sep="\t")
     for query in (q for q in queries if not options.only or q.name in options.only):
         ours = {name: run_ours(warehouse, name, query.hiveql, options.repeats, options.set) for name in options.formats}
         peers = {
-            name: run_peer(name, warehouse / "parquet.db", query.standard_sql, options.repeats)
+            name: run_peer(
+                name,
+                warehouse / "parquet.db",
+                query.hiveql if name in READ_HIVEQL else query.standard_sql,
+                options.repeats,
+            )
             for name in options.peers
         }
         runs = ours | peers
@@ -111,16 +116,22 @@ def compare(warehouse: Path, queries: list[Query], options: argparse.Namespace) 
             if fault := run.error or (judge.error and f"unchecked: {judge.error}") or difference(judge.rows, run.rows):
                 wrong += 1
                 print(f"  WRONG from {name}: {fault[:600]}")
-        table.append(runs)
+        table[query.name] = runs
     print_totals(table, options.peers)
     print(f"{len(table) * len(options.formats) - wrong} right, {wrong} wrong or unchecked")
     return wrong
 
 
-def print_totals(table: list[dict[str, Run]], peers: list[str]) -> None:
-    complete = [runs for runs in table if not any(run.error for run in runs.values())]
+def print_totals(table: dict[str, dict[str, Run]], peers: list[str]) -> None:
+    complete = [runs for runs in table.values() if not any(run.error for run in runs.values())]
     totals = {name: sum(runs[name].seconds for runs in complete) for name in (complete or [{}])[0]}
     print(f"totals of the {len(complete)} queries that every engine ran:")
     for name, seconds in totals.items():
-        ratios = "".join(f", {seconds / totals[peer]:.2f}x {peer}" for peer in peers if peer != name)
+        ratios = "".join(
+            f", {seconds / totals[peer]:.2f}x {peer}" for peer in totals if peer != name and peer in [*peers, "parquet"]
+        )
         print(f"  {name}: {seconds:.2f} s{ratios}, peak {max(runs[name].peak_mib for runs in complete):.0f} MiB")
+    for peer in peers if "parquet" in totals else []:
+        ran = ((name, runs) for name, runs in table.items() if runs in complete)
+        ratio, worst = max((runs["parquet"].seconds / runs[peer].seconds, name) for name, runs in ran)
+        print(f"  worst query from parquet beside {peer}: {worst}, {ratio:.2f}x")

@@ -12,6 +12,7 @@ use hive_dialect::resolver::{OutputColumn, ResolvedQuery};
 use hive_serde::types::schema_of;
 use hive_serde::{Column, HiveType};
 
+use crate::optimizer::with_second_try;
 use crate::physical::result_stream;
 use crate::session::worker;
 use crate::{Error, Result};
@@ -82,8 +83,13 @@ impl Output {
                 let java = state.config().get_extension::<hive_java::Statement>().map(|java| java.cancel_on_drop());
                 let uses_java = java.is_some();
                 let started = worker::run(move || async move {
-                    let rows = result_stream(state.create_physical_plan(&plan).await?, state.task_ctx())?;
-                    Ok(if uses_java { hive_java::on_own_task(rows) } else { rows }.err_into::<Error>())
+                    // Once a row has been handed on, it is too late for another try.
+                    let start = || async {
+                        let rows = result_stream(state.create_physical_plan(&plan).await?, state.task_ctx())?;
+                        let mut rows = if uses_java { hive_java::on_own_task(rows) } else { rows }.fuse();
+                        Ok(stream::iter(rows.try_next().await?.map(Ok)).chain(rows))
+                    };
+                    Ok(with_second_try(&state, start).await?.err_into::<Error>())
                 });
                 let rows = AssertUnwindSafe(stream::once(started).try_flatten()).catch_unwind();
                 let rows = rows.map(move |batch| {

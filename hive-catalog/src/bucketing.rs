@@ -1,7 +1,8 @@
 //! Which bucket a row belongs in, and the order of the rows within one.
 
-use arrow::array::{ArrayRef, make_comparator};
+use arrow::array::{Array, ArrayRef, AsArray, make_comparator};
 use arrow::compute::SortOptions;
+use arrow::datatypes::{Int32Type, Int64Type};
 use arrow::error::ArrowError;
 use hive_serde::HiveType;
 use hive_serde::hash::{HashVersion, bucket_numbers};
@@ -50,6 +51,14 @@ impl BucketLayout {
 
 /// Whether rows are in order by `keys`, each in its own direction.
 pub fn is_sorted(keys: &[ArrayRef], order: &[SortOptions]) -> Result<bool, ArrowError> {
+    if let ([key], [SortOptions { descending: false, .. }]) = (keys, order)
+        && key.null_count() == 0
+    {
+        let long = key.as_primitive_opt::<Int64Type>().map(|numbers| numbers.values().is_sorted());
+        if let Some(is_sorted) = long.or_else(|| Some(key.as_primitive_opt::<Int32Type>()?.values().is_sorted())) {
+            return Ok(is_sorted);
+        }
+    }
     let comparators = keys.iter().zip(order).map(|(key, &options)| make_comparator(key, key, options));
     let comparators: Vec<_> = comparators.collect::<Result<_, _>>()?;
     let follows = |row: usize| {

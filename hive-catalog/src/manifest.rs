@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Location, Result, Table};
+use crate::{ColumnStatisticsMap, Location, Result, Table};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Destination {
@@ -76,6 +76,8 @@ pub struct StagedFile {
     pub rows: Option<u64>,
     /// The size of the rows before compression.
     pub raw_bytes: Option<u64>,
+    /// One of a partition's files has those of all the rows that the write gave it.
+    pub column_statistics: ColumnStatisticsMap,
 }
 
 /// What the published file is called. A name that is in use gets `_copy_N`.

@@ -16,6 +16,7 @@ mod notices;
 mod options;
 pub mod orc;
 pub mod parquet;
+mod picks;
 mod reading;
 pub mod text;
 pub mod time;

@@ -4,13 +4,15 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, RecordBatch, UInt64Array, new_null_array};
+use arrow::array::{ArrayRef, Int64Array, RecordBatch, UInt64Array, new_null_array};
 use bytes::Bytes;
 
 use crate::container::signature::{identify, wrong_format};
-use crate::container::until_error;
+use crate::container::{Output, until_error};
 use crate::evolve::{self, Rules, is_widening};
-use crate::format::{Batches, ColumnBounds, FileBytes};
+use crate::format::{
+    Batches, ColumnBounds, Decoded, FileBytes, FileFormat, FileSpec, LazyBatches, ReadRequest, no_such_field,
+};
 use crate::{Error, HiveType, Result};
 
 /// For decoders, which do not know the file's path. [`in_file`] adds it.
@@ -32,6 +34,37 @@ pub(crate) fn batches_of(
     mut next: impl FnMut() -> Result<Option<RecordBatch>> + Send + 'static,
 ) -> Batches {
     until_error(move || in_file(&*file, &mut next))
+}
+
+/// The whole batches of a format that reads lazily.
+pub(crate) fn whole_batches(format: &dyn FileFormat, spec: &FileSpec, request: ReadRequest) -> Result<Batches> {
+    let (file, output) = (request.file.clone(), Output::new(spec, &request.projection, request.positions)?);
+    let mut batches = format.read_lazily(request)?;
+    Ok(batches_of(file, move || output.next_of(&mut *batches)))
+}
+
+/// Names the file in the errors of its scan. An empty file has no scan.
+pub(crate) struct InFile<S>(pub Arc<dyn FileBytes>, pub Option<S>);
+
+impl<S: LazyBatches> LazyBatches for InFile<S> {
+    fn advance(&mut self) -> Result<Option<usize>> {
+        in_file(&*self.0, || self.1.as_mut().map_or(Ok(None), S::advance))
+    }
+
+    fn field(&mut self, index: usize, wanted: Option<&[u32]>) -> Result<Decoded> {
+        in_file(&*self.0, || self.1.as_mut().ok_or_else(no_such_field)?.field(index, wanted))
+    }
+}
+
+/// The numbers in their file of a batch's rows.
+pub(crate) fn row_numbers(first: u64, count: usize, wanted: Option<&[u32]>) -> Result<Decoded> {
+    let numbers = Int64Array::from_iter_values((0..count as u64).map(|row| first.wrapping_add(row) as i64));
+    Decoded::Values(Arc::new(numbers)).pick(wanted)
+}
+
+/// A column that the file lacks.
+pub(crate) fn all_null(ty: &HiveType, count: usize, wanted: Option<&[u32]>) -> Decoded {
+    Decoded::Values(new_null_array(&ty.arrow(), wanted.map_or(count, <[u32]>::len)))
 }
 
 /// Runs a library's decoder that trusts its input.

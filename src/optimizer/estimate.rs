@@ -7,7 +7,7 @@ use std::sync::Arc;
 use datafusion::common::JoinType;
 use datafusion::physical_expr::PhysicalExprRef;
 use datafusion::physical_expr::utils::collect_columns;
-use datafusion::physical_plan::aggregates::{AggregateExec, AggregateInputMode};
+use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode};
 use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::statistics::{StatisticsArgs, StatisticsContext};
 use datafusion::physical_plan::union::{InterleaveExec, UnionExec};
@@ -26,6 +26,8 @@ const UNKNOWN_ROWS: f64 = 1e6;
 const GUESSED_VALUE_BYTES: f64 = 40.0;
 const LONG_ROW_BYTES: f64 = 4096.0;
 const ELEMENTS_PER_ARRAY: f64 = 4.0;
+/// With more groups, the first step of an aggregate may see too few repeats at its start, and pass all rows on.
+pub(super) const ALWAYS_MERGED_GROUPS: f64 = 180_000.0;
 
 /// Remembers what it has worked out, by the address of the node, which it keeps alive.
 #[derive(Default)]
@@ -86,11 +88,8 @@ impl Estimator {
         };
         if let Some(filter) = plan.downcast_ref::<FilterExec>() {
             self.rows(input) * selectivity::of(filter.predicate(), &|expr| self.values(input, expr).distinct)
-        } else if let Some(aggregate) =
-            plan.downcast_ref::<AggregateExec>().filter(|it| it.mode().input_mode() == AggregateInputMode::Raw)
-        {
-            let sets = aggregate.group_expr().groups().len().max(1) as f64;
-            self.groups(input, &aggregate.group_expr().input_exprs()) * sets.sqrt()
+        } else if let Some(aggregate) = plan.downcast_ref::<AggregateExec>() {
+            self.aggregate_rows(aggregate)
         } else if let Some(first_row) = plan.downcast_ref::<FirstRowExec>() {
             self.groups(input, &first_row.keys)
         } else if is_union(plan) {
@@ -98,6 +97,13 @@ impl Estimator {
         } else {
             self.rows(input) * if plan.is::<UnnestExec>() { ELEMENTS_PER_ARRAY } else { 1.0 }
         }
+    }
+
+    fn aggregate_rows(&self, aggregate: &AggregateExec) -> f64 {
+        let (input, groups) = (aggregate.input(), aggregate.group_expr());
+        let count = self.groups(input, &groups.input_exprs()) * (groups.groups().len().max(1) as f64).sqrt();
+        let may_give_up = *aggregate.mode() == AggregateMode::Partial && count > ALWAYS_MERGED_GROUPS;
+        if may_give_up && groups.is_single() { self.rows(input) } else { count }
     }
 
     fn join_rows(&self, join: &Join) -> f64 {

@@ -4,6 +4,7 @@
 //! and files listed, so a scan can be asked about its rows (`estimate`).
 
 mod buckets;
+mod early_groups;
 mod estimate;
 mod first_row;
 mod hints;
@@ -11,15 +12,19 @@ mod join_constants;
 mod joins;
 mod lineage;
 mod memory;
+mod rollup;
 mod run_once;
 mod runtime_filters;
+mod second_try;
 mod selectivity;
 mod shared;
+mod top_ranks;
 mod totals;
 
 use std::fmt;
 use std::sync::Arc;
 
+use arrow::array::{ArrayRef, AsArray, RecordBatch};
 use datafusion::common::tree_node::TreeNode;
 use datafusion::config::ConfigOptions;
 use datafusion::execution::memory_pool::MemoryLimit;
@@ -31,6 +36,9 @@ use hive_serde::Properties;
 use itertools::Itertools;
 
 pub(crate) use memory::memory_pool;
+pub(crate) use second_try::with_second_try;
+
+use self::second_try::Distrust;
 
 type Plan = Arc<dyn ExecutionPlan>;
 type PlanResult<T = Plan> = datafusion::common::Result<T>;
@@ -46,7 +54,11 @@ struct Options {
     bucket_groups: bool,
     runtime_filters: bool,
     first_rows: bool,
+    rollups: bool,
+    early_groups: bool,
     shared_work: bool,
+    /// False once the statement has run out of memory.
+    trusts_estimates: bool,
     threads: usize,
     /// The bytes that one operator which cannot spill is planned to hold.
     operator_memory: f64,
@@ -54,7 +66,7 @@ struct Options {
 
 impl Options {
     fn new(settings: &Properties, threads: usize, memory: MemoryLimit) -> Self {
-        let is_on = |key: &str| settings.get(key).is_none_or(|value| !value.trim().eq_ignore_ascii_case("false"));
+        let is_on = |key: &str| is_on(settings, key);
         Self {
             join_order: is_on("hive.cbo.enable"),
             broadcast_joins: is_on("hive.auto.convert.join"),
@@ -63,7 +75,10 @@ impl Options {
             bucket_groups: is_on("hive.optimize.groupby"),
             runtime_filters: is_on("hive.tez.dynamic.partition.pruning"),
             first_rows: is_on("hive.optimize.topnkey"),
+            rollups: is_on("hive.map.aggr"),
+            early_groups: is_on("hive.transpose.aggr.join"),
             shared_work: is_on("hive.optimize.shared.work"),
+            trusts_estimates: true,
             threads,
             operator_memory: match memory {
                 MemoryLimit::Finite(bytes) => bytes as f64 / 3.0,
@@ -71,6 +86,10 @@ impl Options {
             },
         }
     }
+}
+
+fn is_on(settings: &Properties, key: &str) -> bool {
+    settings.get(key).is_none_or(|value| !value.trim().eq_ignore_ascii_case("false"))
 }
 
 /// Adds our rules to the state that plans one statement.
@@ -81,7 +100,11 @@ pub(crate) fn install(mut state: SessionState, settings: &Properties) -> crate::
     }
     let options = Options::new(settings, state.config().target_partitions(), runtime.memory_pool.memory_limit());
     configure(state.config_mut().options_mut(), &options);
-    let rules = physical_rules(state.physical_optimizers(), options);
+    let distrust = Arc::new(Distrust::default());
+    if is_on(settings, "hive.query.reexecution.enabled") {
+        state.config_mut().set_extension(Arc::clone(&distrust));
+    }
+    let rules = physical_rules(state.physical_optimizers(), options, &distrust);
     let logical_rules = totals::guard(state.optimizers());
     let builder =
         SessionStateBuilder::new_from_existing(state).with_runtime_env(runtime).with_physical_optimizer_rules(rules);
@@ -108,8 +131,8 @@ fn configure(config: &mut ConfigOptions, options: &Options) {
     config.optimizer.enable_join_dynamic_filter_pushdown &= options.runtime_filters;
 }
 
-fn physical_rules(theirs: &[Rule], options: Options) -> Vec<Rule> {
-    let ours = |name, rewrite| Arc::new(OurRule { name, rewrite, options }) as Rule;
+fn physical_rules(theirs: &[Rule], options: Options, distrust: &Arc<Distrust>) -> Vec<Rule> {
+    let ours = |name, rewrite| Arc::new(OurRule { name, rewrite, options, distrust: Arc::clone(distrust) }) as Rule;
     let mut rules = Vec::new();
     for rule in theirs {
         match rule.name() {
@@ -117,6 +140,7 @@ fn physical_rules(theirs: &[Rule], options: Options) -> Vec<Rule> {
                 ours("first_rows", first_row::rewrite),
                 ours("join_order", joins::reorder),
                 ours("per_bucket", buckets::rewrite),
+                ours("early_groups", early_groups::rewrite),
                 ours("join_methods", joins::choose_methods),
             ]),
             "EnsureRequirements" => rules.push(ours("join_constants", join_constants::rewrite)),
@@ -126,6 +150,8 @@ fn physical_rules(theirs: &[Rule], options: Options) -> Vec<Rule> {
         let pushes_filters = rule.name().starts_with("FilterPushdown");
         rules.push(if pushes_filters { Arc::new(WhereNamesAreUnique(Arc::clone(rule))) } else { Arc::clone(rule) });
     }
+    rules.push(ours("top_ranks", top_ranks::rewrite));
+    rules.push(ours("rollups", rollup::rewrite));
     rules.push(ours("yielding_joins", joins::make_yield));
     rules
 }
@@ -135,11 +161,12 @@ struct OurRule {
     name: &'static str,
     rewrite: fn(Plan, &Options) -> PlanResult,
     options: Options,
+    distrust: Arc<Distrust>,
 }
 
 impl PhysicalOptimizerRule for OurRule {
     fn optimize(&self, plan: Plan, _: &ConfigOptions) -> PlanResult {
-        (self.rewrite)(plan, &self.options)
+        (self.rewrite)(plan, &Options { trusts_estimates: !self.distrust.is_set(), ..self.options })
     }
 
     fn name(&self) -> &str {
@@ -170,6 +197,14 @@ impl PhysicalOptimizerRule for WhereNamesAreUnique {
     fn schema_check(&self) -> bool {
         self.0.schema_check()
     }
+}
+
+/// The same rows, with their strings copied out of the larger buffers that they came in.
+fn compacted(batch: &RecordBatch) -> PlanResult<RecordBatch> {
+    let compact = |array: &ArrayRef| {
+        array.as_string_view_opt().map_or_else(|| Arc::clone(array), |strings| Arc::new(strings.gc()))
+    };
+    Ok(RecordBatch::try_new(batch.schema(), batch.columns().iter().map(compact).collect())?)
 }
 
 /// Shows, below a node's own line, a plan that the node runs but keeps from the optimizer.

@@ -6,11 +6,12 @@ use datafusion::execution::SessionState;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::collect;
 use hive_catalog::write::{decode_manifest, directory_write, table_write};
-use hive_catalog::{Manifest, StorageDescriptor, WriteMode, WriteTarget};
+use hive_catalog::{Manifest, StagedFile, StagedWrite, StorageDescriptor, WriteMode, WriteTarget};
 use hive_dialect::resolver::ResolvedQuery;
 
 use super::compact;
 use super::files::LastStage;
+use crate::optimizer::with_second_try;
 use crate::physical::Spool;
 use crate::session::StatementContext;
 use crate::{Output, Result};
@@ -41,6 +42,20 @@ impl Write {
     pub fn of_query(query: ResolvedQuery, target: WriteTarget) -> Self {
         Self { last_stage: LastStage::of(&query), ..Self::new(query.plan, target) }
     }
+
+    async fn stage(
+        &self,
+        cx: &StatementContext,
+        state: &SessionState,
+        staged: &StagedWrite,
+    ) -> datafusion::common::Result<Vec<StagedFile>> {
+        let (rows, files) = self.last_stage.files(state.create_physical_plan(&self.rows).await?, &cx.settings)?;
+        let writers = match &self.storage {
+            Some(storage) => directory_write(&cx.files(), staged, storage.clone(), rows, files)?,
+            None => table_write(&cx.files(), staged, rows, files)?,
+        };
+        decode_manifest(&collect(writers, state.task_ctx()).await?)
+    }
 }
 
 impl Writes {
@@ -57,18 +72,19 @@ impl Writes {
         if let Some(write_id) = staged.iter().find_map(|write| write.write_id) {
             cx.call.write_id.get_or_init(|| write_id.id);
         }
-        let (state, spool) = self.plan_source(cx).await?;
-        if let Some(spool) = spool {
-            spool.fill(&state.task_ctx()).await?;
+        let mut state = self.state(cx)?;
+        if let Some(source) = &self.source {
+            let fill = || async {
+                let spool = Spool::new(state.create_physical_plan(source).await?);
+                spool.fill(&state.task_ctx()).await.map(|()| Arc::new(spool))
+            };
+            let spool = with_second_try(&state, fill).await?;
+            state.config_mut().set_extension(spool);
         }
         let mut manifests = Vec::new();
         for (write, staged) in self.targets.iter().zip(staged) {
-            let (rows, files) = write.last_stage.files(state.create_physical_plan(&write.rows).await?, &cx.settings)?;
-            let writers = match &write.storage {
-                Some(storage) => directory_write(&cx.files(), &staged, storage.clone(), rows, files)?,
-                None => table_write(&cx.files(), &staged, rows, files)?,
-            };
-            let files = decode_manifest(&collect(writers, state.task_ctx()).await?)?;
+            // The files of a failed try are in no manifest, and so are dropped.
+            let files = with_second_try(&state, || write.stage(cx, &state, &staged)).await?;
             manifests.push(Manifest { write: staged, files });
         }
         // An updated row is both deleted and inserted.
@@ -81,11 +97,15 @@ impl Writes {
 
     /// The state in which to plan the targets, and the source that must run before them.
     pub async fn plan_source(&self, cx: &StatementContext) -> Result<(SessionState, Option<Arc<Spool>>)> {
-        let mut state = cx.state_for(self.source.iter().chain(self.targets.iter().map(|write| &write.rows)))?;
+        let mut state = self.state(cx)?;
         let Some(source) = &self.source else { return Ok((state, None)) };
         let spool = Arc::new(Spool::new(state.create_physical_plan(source).await?));
         state.config_mut().set_extension(spool.clone());
         Ok((state, Some(spool)))
+    }
+
+    fn state(&self, cx: &StatementContext) -> Result<SessionState> {
+        cx.state_for(self.source.iter().chain(self.targets.iter().map(|write| &write.rows)))
     }
 }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::lake::Lake;
 
 /// A query of the numbers `n` from 0 to `count` - 1.
-fn numbers(count: usize) -> String {
+pub fn numbers(count: usize) -> String {
     format!("(SELECT n FROM (SELECT posexplode(split(space({}), ' ')) AS (n, blank)) spaces) numbers", count - 1)
 }
 
@@ -13,7 +13,7 @@ async fn plan(lake: &Lake, query: &str) -> String {
     lake.hql(&format!("EXPLAIN {query}")).await.join("\n")
 }
 
-async fn assert_plan(lake: &Lake, query: &str, has: &[&str], lacks: &[&str]) {
+pub async fn assert_plan(lake: &Lake, query: &str, has: &[&str], lacks: &[&str]) {
     let plan = plan(lake, query).await;
     assert!(
         has.iter().all(|text| plan.contains(text)) && !lacks.iter().any(|text| plan.contains(text)),

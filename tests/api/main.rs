@@ -5,6 +5,7 @@ mod ddl;
 mod functions;
 mod lake;
 mod layout;
+mod operators;
 mod plugin;
 mod random_queries;
 

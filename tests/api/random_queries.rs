@@ -8,7 +8,9 @@ use rand::{Rng, SeedableRng};
 use crate::lake::Lake;
 
 const QUERIES: u64 = 80;
-const RULES: [&str; 8] = [
+const RULES: [&str; 10] = [
+    "hive.transpose.aggr.join",
+    "hive.map.aggr",
     "hive.cbo.enable",
     "hive.auto.convert.join",
     "hive.convert.join.bucket.mapjoin.tez",

@@ -82,15 +82,9 @@ pub(crate) fn delete_events(
     if file.size == 0 {
         return Ok(Box::new(std::iter::empty()));
     }
-    Ok(format.read(ReadRequest {
-        file: transaction.open(file)?,
-        range: 0..file.size,
-        projection: ROW_ID_COLUMNS.into_iter().chain([CURRENT_WRITE_COLUMN]).map(|column| stored + column).collect(),
-        positions: false,
-        batch_size: 8192,
-        pruner: None,
-        notices: transaction.notices().clone(),
-    })?)
+    let projection = ROW_ID_COLUMNS.into_iter().chain([CURRENT_WRITE_COLUMN]).map(|column| stored + column).collect();
+    let whole = ReadRequest::new(transaction.open(file)?, projection);
+    Ok(format.read(ReadRequest { notices: transaction.notices().clone(), ..whole })?)
 }
 
 impl Index {

@@ -5,112 +5,24 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, AsArray, BooleanArray, BooleanBufferBuilder, RecordBatch};
 use arrow::buffer::BooleanBuffer;
-use arrow::compute::{cast, filter_record_batch};
-use arrow::datatypes::{DataType, Schema, SchemaRef};
+use arrow::datatypes::Schema;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{Result, ScalarValue};
 use datafusion::logical_expr::Operator;
 use datafusion::physical_expr::expressions::{BinaryExpr, Column, Literal, lit};
-use datafusion::physical_expr::utils::{collect_columns, reassign_expr_columns};
+use datafusion::physical_expr::utils::collect_columns;
 use datafusion::physical_expr::{PhysicalExprRef, conjunction_opt, split_conjunction};
-use datafusion::physical_expr_common::physical_expr::snapshot_generation;
 use itertools::Itertools;
 
 use super::TableScan;
+use super::candidates::Candidates;
 use super::provider::Origin;
-use super::reader::batch_of;
+use super::row_test::RowTest;
 use super::source::HiveSource;
 
-/// A hint is judged after this many rows, and rests until it changes if it passed more than this share.
-const TRIAL_ROWS: usize = 16_384;
-const USEFUL_HINT: f64 = 0.5;
-/// Below this share of rows, copying out the rest costs less than testing them all.
-const SPARSE: f64 = 0.25;
-
-/// One predicate, bound to just its own columns.
-#[derive(Clone)]
-struct Test {
-    predicate: PhysicalExprRef,
-    schema: SchemaRef,
-    /// Indexes into the batch that is tested, or into the partition keys.
-    columns: Vec<usize>,
-    is_hint: bool,
-    /// The version of a hint for which the rows below were counted.
-    generation: u64,
-    seen: usize,
-    passed: usize,
-}
-
-impl Test {
-    fn new(
-        scan: &TableScan,
-        predicate: &PhysicalExprRef,
-        is_hint: bool,
-        place: impl Fn(usize) -> usize,
-    ) -> Result<Self> {
-        let columns = columns_of(predicate);
-        let schema = Arc::new(scan.schema.project(&columns)?);
-        let predicate = reassign_expr_columns(Arc::clone(predicate), &schema)?;
-        Ok(Self {
-            predicate,
-            schema,
-            columns: columns.into_iter().map(place).collect(),
-            is_hint,
-            generation: 0,
-            seen: 0,
-            passed: 0,
-        })
-    }
-
-    fn is_worth_testing(&mut self) -> bool {
-        if !self.is_hint {
-            return true;
-        }
-        let generation = snapshot_generation(&self.predicate);
-        if generation != self.generation {
-            (self.generation, self.seen, self.passed) = (generation, 0, 0);
-        }
-        self.seen < TRIAL_ROWS || self.passed as f64 <= self.seen as f64 * USEFUL_HINT
-    }
-
-    /// NULL does not pass.
-    fn evaluate(&self, batch: &RecordBatch) -> Result<BooleanBuffer> {
-        let verdicts = cast(&self.predicate.evaluate(batch)?.into_array(batch.num_rows())?, &DataType::Boolean)?;
-        let verdicts = verdicts.as_boolean();
-        Ok(verdicts.nulls().map_or_else(|| verdicts.values().clone(), |known| verdicts.values() & known.inner()))
-    }
-
-    /// The rows among `wanted` that pass.
-    fn narrow(&mut self, batch: &RecordBatch, wanted: Option<BooleanBuffer>) -> Result<BooleanBuffer> {
-        let rows = batch.num_rows();
-        let own =
-            batch_of(&self.schema, self.columns.iter().map(|&index| Arc::clone(batch.column(index))).collect(), rows)?;
-        let before = wanted.as_ref().map_or(rows, BooleanBuffer::count_set_bits);
-        let passing = match wanted {
-            None => self.evaluate(&own)?,
-            Some(wanted) if before == 0 => wanted,
-            Some(wanted) if (before as f64) < rows as f64 * SPARSE => self.evaluate_only(&own, wanted)?,
-            // A row that an earlier predicate dropped must not fail the query.
-            Some(wanted) => match self.evaluate(&own) {
-                Ok(passing) => &wanted & &passing,
-                Err(_) => self.evaluate_only(&own, wanted)?,
-            },
-        };
-        self.seen += before;
-        self.passed += passing.count_set_bits();
-        Ok(passing)
-    }
-
-    fn evaluate_only(&self, batch: &RecordBatch, wanted: BooleanBuffer) -> Result<BooleanBuffer> {
-        let verdicts = self.evaluate(&filter_record_batch(batch, &BooleanArray::new(wanted.clone(), None))?)?;
-        let mut passing = BooleanBufferBuilder::new(wanted.len());
-        passing.append_n(wanted.len(), false);
-        wanted.set_indices().zip(&verdicts).for_each(|(row, passes)| passing.set_bit(row, passes));
-        Ok(passing.finish())
-    }
-}
+/// Below this share of rows, picking out the rest costs less than testing them all.
+const SPARSE: f64 = 0.4;
 
 /// Such a test is the cheapest and cannot fail, so it may go before the others and spare them rows.
 fn compares_numbers(predicate: &PhysicalExprRef, schema: &Schema) -> bool {
@@ -132,8 +44,8 @@ pub(super) fn columns_of(predicate: &PhysicalExprRef) -> Vec<usize> {
 
 pub(super) struct Predicates {
     scan: Arc<TableScan>,
-    on_keys: Vec<Test>,
-    on_rows: Vec<Test>,
+    on_keys: Vec<RowTest>,
+    on_rows: Vec<RowTest>,
     /// Those that use only stored columns and keys, over the table's schema.
     prunable: Option<PhysicalExprRef>,
 }
@@ -151,11 +63,12 @@ impl Predicates {
         for (predicate, is_hint) in filters.chain(source.hints.iter().rev().map(|hint| (hint, true))) {
             let origins: Vec<Origin> = columns_of(predicate).into_iter().map(|column| scan.origin(column)).collect();
             if origins.iter().all(|origin| matches!(origin, Origin::Key(_))) {
-                on_keys.push(Test::new(scan, predicate, is_hint, |column| column - stored)?);
+                on_keys.push(RowTest::new(scan, predicate, is_hint, |column| column - stored)?);
                 continue;
             }
-            on_rows
-                .push(Test::new(scan, predicate, is_hint, |column| needed.partition_point(|&other| other < column))?);
+            on_rows.push(RowTest::new(scan, predicate, is_hint, |column| {
+                needed.partition_point(|&other| other < column)
+            })?);
             if origins.iter().all(|origin| matches!(origin, Origin::Stored | Origin::Key(_))) {
                 prunable.push(Arc::clone(predicate));
             }
@@ -172,7 +85,7 @@ impl Predicates {
     pub fn may_pass(&self, keys: &[ScalarValue]) -> Result<bool> {
         for test in &self.on_keys {
             let values = test.columns.iter().map(|&key| keys[key].to_array()).collect::<Result<_>>()?;
-            if !test.evaluate(&batch_of(&test.schema, values, 1)?)?.value(0) {
+            if !test.evaluate(values, 1)?.value(0) {
                 return Ok(false);
             }
         }
@@ -196,16 +109,22 @@ impl Predicates {
 }
 
 /// Tests the rows of one split.
-pub(super) struct RowFilter(Vec<Test>);
+pub(super) struct RowFilter(Vec<RowTest>);
 
 impl RowFilter {
-    /// The rows among `wanted` that pass. `None` stands for all rows.
-    pub fn apply(&mut self, batch: &RecordBatch, mut wanted: Option<BooleanBuffer>) -> Result<Option<BooleanBuffer>> {
-        for test in &mut self.0 {
-            if test.is_worth_testing() {
-                wanted = Some(test.narrow(batch, wanted)?);
+    /// Keeps the candidates among `wanted` that pass. Of their columns, only `output` may be asked for afterwards.
+    pub fn apply(&mut self, batch: &mut Candidates, mut wanted: Option<BooleanBuffer>, output: &[usize]) -> Result<()> {
+        let filters = self.0.partition_point(|test| !test.is_hint);
+        self.0[filters..].sort_by(|a, b| a.passing_share().total_cmp(&b.passing_share()));
+        for next in 0..self.0.len() {
+            if let Some(few) = wanted.take_if(|rows| (rows.count_set_bits() as f64) < batch.count as f64 * SPARSE) {
+                let is_tested = |column| self.0[next..].iter().any(|test| test.columns.contains(&column));
+                batch.keep(&few, |column| output.contains(&column) || is_tested(column))?;
+            }
+            if batch.count > 0 && self.0[next].is_worth_testing() {
+                wanted = Some(self.0[next].narrow(batch, wanted)?);
             }
         }
-        Ok(wanted)
+        wanted.map_or(Ok(()), |wanted| batch.keep(&wanted, |column| output.contains(&column)))
     }
 }

@@ -1,13 +1,11 @@
 //! Lists the data files of partitions, with all that is needed to read them.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use datafusion::common::ScalarValue;
 use hive_serde::HiveType;
-use hive_serde::format::{Container, FileBytes, FileFormat};
-use hive_serde::parquet::ParquetFormat;
-use parquet::file::metadata::ParquetMetaData;
+use hive_serde::format::{Container, FileBytes, FileFormat, FooterCache};
 
 use super::TableScan;
 use super::deletes::DeletedRows;
@@ -27,7 +25,6 @@ pub(super) struct Encoding {
     pub container: Option<Container>,
     /// The types in which `format` yields the stored columns. An old partition may have others, or fewer.
     pub types: Vec<HiveType>,
-    pub parquet: Option<ParquetFormat>,
     /// The declared buckets, unless files were put in as they came.
     pub buckets: Option<BucketLayout>,
 }
@@ -46,8 +43,7 @@ pub(super) struct ScanFile {
     pub shared: Arc<Shared>,
     /// For a file of a transactional table that holds plain rows and not events.
     pub first_row_id: Option<FirstRowId>,
-    /// Kept between the splits of a Parquet file.
-    pub footer: OnceLock<Arc<ParquetMetaData>>,
+    pub footer: FooterCache,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -117,7 +113,7 @@ impl<'a> Lister<'a> {
             let mut rows_before = HashMap::new();
             for data in listed.into_iter().filter(|data| data.size > 0) {
                 let mut file =
-                    ScanFile { data, shared: Arc::clone(&shared), first_row_id: None, footer: OnceLock::new() };
+                    ScanFile { data, shared: Arc::clone(&shared), first_row_id: None, footer: Arc::default() };
                 if is_full_acid && (write == 0 || !file.data.location.name().starts_with("bucket_")) {
                     let bucket = file.bucket().unwrap_or(0);
                     let row = self.count_rows(&file, rows_before.entry(bucket).or_default())?;
@@ -177,7 +173,6 @@ impl<'a> Lister<'a> {
         let encoding = Arc::new(Encoding {
             container: storage.format.container(),
             types: spec.columns.iter().map(|column| column.ty.clone()).collect(),
-            parquet: storage.format.is_parquet().then(|| ParquetFormat::new(spec.clone())).transpose()?,
             buckets: declared.and_then(|bucketing| BucketLayout::new(table, bucketing).ok()),
             format: context.format(table, spec)?,
         });

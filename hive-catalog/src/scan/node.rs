@@ -39,6 +39,10 @@ impl<'a> ScanNode<'a> {
         self.source.output()
     }
 
+    pub fn file_bytes(&self) -> u64 {
+        self.source.directories.iter().flat_map(|directory| &directory.files).map(|file| file.data.size).sum()
+    }
+
     /// Reads a few batches the first time.
     pub fn estimate_rows(&self) -> RowEstimate {
         self.source.estimate_rows()

@@ -1,12 +1,13 @@
-//! Decides from their least and greatest values which stripes or row groups a scan must read.
+//! Decides from their least and greatest values, or their Bloom filters, which stripes or row groups a scan must read.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray, UInt64Array};
+use arrow::array::{Array, ArrayRef, BooleanArray, UInt64Array};
 use datafusion::common::pruning::PruningStatistics;
 use datafusion::common::{Column, ScalarValue};
 use datafusion::physical_expr::PhysicalExprRef;
+use datafusion::physical_expr::utils::Guarantee;
 use datafusion::physical_optimizer::pruning::{PruningPredicate, PruningPredicateBuilder};
 use datafusion::physical_plan::metrics::Count;
 use hive_serde::format::{ChunkPruner, ColumnBounds, Container};
@@ -49,6 +50,14 @@ impl ChunkPruner for StatisticsPruner {
         let kept = kept.unwrap_or_else(|_| vec![true; row_counts.len()]);
         self.skipped.add(kept.iter().filter(|&&kept| !kept).count());
         kept
+    }
+
+    fn sought(&self, column: usize) -> Option<ArrayRef> {
+        let field = self.predicate.schema().field(column);
+        let mut guarantees = self.predicate.literal_guarantees().iter();
+        let found = guarantees.find(|it| it.guarantee == Guarantee::In && it.column.name == *field.name())?;
+        let values = ScalarValue::iter_to_array(found.literals.iter().filter(|value| !value.is_null()).cloned());
+        values.ok().filter(|values| values.data_type() == field.data_type())
     }
 }
 

@@ -2,22 +2,20 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, BooleanArray, RecordBatch, RecordBatchOptions, new_null_array};
-use arrow::buffer::BooleanBuffer;
-use arrow::compute::{BatchCoalescer, filter_record_batch};
+use arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchOptions, new_null_array};
+use arrow::compute::BatchCoalescer;
 use arrow::datatypes::{Int64Type, SchemaRef};
 use datafusion::common::{Result, ScalarValue};
 use datafusion::physical_expr::PhysicalExprRef;
 use datafusion::physical_plan::metrics::{Count, ExecutionPlanMetricsSet, MetricBuilder};
 use hive_serde::Notices;
 use hive_serde::evolve::{self, Rules};
-use hive_serde::format::ReadRequest;
+use hive_serde::format::{Decoded, LazyBatches, ReadRequest};
 
 use super::TableScan;
+use super::candidates::Candidates;
 use super::filter::{Predicates, RowFilter};
 use super::listing::ScanFile;
-use super::parquet;
-use super::probe::Probe;
 use super::provider::Origin;
 use super::pruning::StatisticsPruner;
 use super::source::HiveSource;
@@ -34,15 +32,13 @@ pub(super) struct SplitReader {
     pub scan: Arc<TableScan>,
     /// The table's columns that the output or a filter needs.
     needed: Vec<usize>,
-    needed_schema: SchemaRef,
     /// Indexes into `needed`.
     output: Vec<usize>,
     output_schema: SchemaRef,
     predicates: Predicates,
-    pub batch_size: usize,
+    batch_size: usize,
     pub metrics: ScanMetrics,
     notices: Notices,
-    pub probe: Option<Probe>,
     is_planning: bool,
 }
 
@@ -67,31 +63,32 @@ impl ScanMetrics {
 }
 
 /// What the format is asked for. Its batches hold `stored`, then the row ids, then the positions.
-pub(super) struct Decoding {
-    pub stored: Vec<usize>,
-    pub row_ids: bool,
-    pub positions: bool,
+struct Decoding {
+    stored: Vec<usize>,
+    row_ids: bool,
+    positions: bool,
+}
+
+/// A split that is being read.
+struct OpenSplit {
+    file: Arc<ScanFile>,
+    decoding: Decoding,
+    batches: Box<dyn LazyBatches>,
+    filter: RowFilter,
 }
 
 impl SplitReader {
     pub fn new(source: &HiveSource, thread: usize) -> Result<Self> {
-        Ok(Self { probe: Probe::new(source), ..Self::without_probe(source, thread)? })
-    }
-
-    fn without_probe(source: &HiveSource, thread: usize) -> Result<Self> {
         let needed = source.needed();
-        let needed_schema = Arc::new(source.scan.schema.project(&needed)?);
         Ok(Self {
             output: source.output().iter().map(|column| needed.partition_point(|other| other < column)).collect(),
             output_schema: source.output_schema()?,
             predicates: Predicates::new(source, &needed)?,
             scan: Arc::clone(&source.scan),
             needed,
-            needed_schema,
             batch_size: source.batch_size,
             metrics: ScanMetrics::new(&source.metrics, thread),
             notices: source.scan.context.transaction.notices().clone(),
-            probe: None,
             is_planning: false,
         })
     }
@@ -103,7 +100,7 @@ impl SplitReader {
             batch_size,
             notices: Notices::default(),
             is_planning: true,
-            ..Self::without_probe(source, 0).ok()?
+            ..Self::new(source, 0).ok()?
         }))
     }
 
@@ -116,9 +113,10 @@ impl SplitReader {
         }
         let decoding = self.decoding(&file);
         let predicate = self.predicates.for_statistics(&file.shared.keys)?;
-        let decoded = self.decode(split, &decoding, predicate.filter(|_| self.scan.context.is_on(CHUNK_PRUNING)))?;
-        let (reader, mut filter) = (Arc::clone(self), self.predicates.row_filter());
-        let kept = decoded.map(move |batch| reader.finish(&file, &decoding, &mut filter, batch?));
+        let batches = self.open(split, &decoding, predicate.filter(|_| self.scan.context.is_on(CHUNK_PRUNING)))?;
+        let (reader, mut open) =
+            (Arc::clone(self), OpenSplit { file, decoding, batches, filter: self.predicates.row_filter() });
+        let kept = std::iter::from_fn(move || reader.next_batch(&mut open).transpose());
         Ok(match self.predicates.is_empty() || self.is_planning {
             true => Box::new(kept),
             false => coalesce(kept, Arc::clone(&self.output_schema), self.batch_size),
@@ -138,87 +136,99 @@ impl SplitReader {
         }
     }
 
-    fn decode(&self, split: &Split, decoding: &Decoding, predicate: Option<PhysicalExprRef>) -> Result<Batches> {
-        let transaction = &self.scan.context.transaction;
-        let (file, encoding) = (split.file.open(transaction)?, &split.file.shared.encoding);
-        if let Some(batches) = parquet::read_directly(self, split, &file, decoding, predicate.as_ref())? {
-            return Ok(batches);
-        }
+    fn open(
+        &self,
+        split: &Split,
+        decoding: &Decoding,
+        predicate: Option<PhysicalExprRef>,
+    ) -> Result<Box<dyn LazyBatches>> {
+        let (file, encoding) = (&split.file, &split.file.shared.encoding);
         let events = ROW_ID_COLUMNS.iter().filter(|_| decoding.row_ids).map(|column| encoding.types.len() + column);
         let request = ReadRequest {
-            file,
+            file: file.open(&self.scan.context.transaction)?,
             range: split.range.clone(),
             projection: decoding.stored.iter().copied().chain(events).collect(),
             positions: decoding.positions,
             batch_size: self.batch_size,
             pruner: predicate.and_then(|predicate| StatisticsPruner::create(self, encoding, predicate)),
             notices: self.notices.clone(),
+            is_local: file.data.location.local_path().is_ok(),
+            // The footers of all the files of a large table would fill the memory.
+            footer: if split.is_whole() { Arc::default() } else { Arc::clone(&file.footer) },
         };
-        let location = split.file.data.location.clone();
-        let named = move |error| match error {
-            hive_serde::Error::Corrupt { .. } => Error::Format(error),
-            other => Error::Format(hive_serde::Error::corrupt(location.as_str(), other)),
-        };
-        let batches = encoding.format.read(request).map_err(&named)?;
-        Ok(Box::new(batches.map(move |batch| Ok(batch.map_err(&named)?))))
+        Ok(encoding.format.read_lazily(request).map_err(unreadable(file))?)
     }
 
-    fn finish(
-        &self,
-        file: &ScanFile,
-        decoding: &Decoding,
-        filter: &mut RowFilter,
-        decoded: RecordBatch,
-    ) -> Result<RecordBatch> {
-        let rows = decoded.num_rows();
+    fn next_batch(&self, OpenSplit { file, decoding, batches, filter }: &mut OpenSplit) -> Result<Option<RecordBatch>> {
+        let Some(rows) = batches.advance().map_err(unreadable(file))? else { return Ok(None) };
         self.metrics.rows_decoded.add(rows);
-        let row_ids = decoding.row_ids.then(|| row_ids(file, decoding, &decoded));
+        let mut field = |index, wanted: Option<&[u32]>| batches.field(index, wanted).map_err(unreadable(file));
+        let added = usize::from(decoding.row_ids) * ROW_ID_COLUMNS.len() + usize::from(decoding.positions);
+        let added = (0..added).map(|index| Ok(field(decoding.stored.len() + index, None)?.to_array()?));
+        let added: Vec<ArrayRef> = added.collect::<crate::Result<_>>()?;
+        let row_ids = decoding.row_ids.then(|| row_ids(file, &added));
         let live = match (&file.shared.deletes, &row_ids) {
             (Some(deletes), Some(ids)) => {
                 deletes.survivors(&self.scan.context.transaction, &file.shared.encoding, ids)?
             }
             _ => None,
         };
-        let columns =
-            self.needed.iter().enumerate().map(|(index, &column)| match (self.scan.origin(column), &row_ids) {
-                (Origin::Stored, _) if index < decoding.stored.len() => {
-                    self.convert(file, column, decoded.column(index))
-                }
-                (Origin::Key(key), _) => file.shared.keys[key].to_array_of_size(rows),
-                (Origin::FileName, _) => {
-                    ScalarValue::Utf8View(Some(file.data.location.to_string())).to_array_of_size(rows)
-                }
-                (Origin::Offset, _) => Ok(Arc::clone(decoded.column(decoded.num_columns() - 1))),
-                (Origin::RowId, Some(ids)) => Ok(ids.clone().into_struct()),
-                (Origin::RowId, None) if let Some(id) = file.first_row_id => {
-                    Ok(RowIds::numbered(id.write, id.bucket_property, vec![0; rows].into()).into_struct())
-                }
-                _ => Ok(new_null_array(self.needed_schema.field(index).data_type(), rows)),
-            });
-        let batch = batch_of(&self.needed_schema, columns.collect::<Result<_>>()?, rows)?;
-        let output = self.output.iter().map(|&index| Arc::clone(batch.column(index))).collect();
-        keep(batch_of(&self.output_schema, output, rows)?, filter.apply(&batch, live)?)
+        let mut decode = |index: usize, wanted: Option<&[u32]>, count: usize| -> Result<Decoded> {
+            let column = self.needed[index];
+            let picked = |all: ArrayRef| Ok(Decoded::Values(all).pick(wanted).map_err(Error::from)?);
+            match (self.scan.origin(column), &row_ids) {
+                _ if index < decoding.stored.len() => self.convert(file, column, field(index, wanted)?),
+                (Origin::Offset, _) => picked(Arc::clone(&added[added.len() - 1])),
+                (Origin::RowId, Some(ids)) => picked(ids.clone().into_struct()),
+                _ => self.constant(file, column, count).map(Decoded::Values),
+            }
+        };
+        let mut candidates = Candidates::new(rows, self.needed.len(), &mut decode);
+        filter.apply(&mut candidates, live, &self.output)?;
+        match candidates.count {
+            0 => Ok(Some(RecordBatch::new_empty(Arc::clone(&self.output_schema)))),
+            count => batch_of(&self.output_schema, candidates.arrays(&self.output)?, count).map(Some),
+        }
+    }
+
+    /// A column that is the same in all the rows of a file.
+    fn constant(&self, file: &ScanFile, column: usize, rows: usize) -> Result<ArrayRef> {
+        match (self.scan.origin(column), file.first_row_id) {
+            (Origin::Key(key), _) => file.shared.keys[key].to_array_of_size(rows),
+            (Origin::FileName, _) => ScalarValue::Utf8View(Some(file.data.location.to_string())).to_array_of_size(rows),
+            (Origin::RowId, Some(id)) => {
+                Ok(RowIds::numbered(id.write, id.bucket_property, vec![0; rows].into()).into_struct())
+            }
+            _ => Ok(new_null_array(self.scan.schema.field(column).data_type(), rows)),
+        }
     }
 
     /// From the type that a column had when its partition was made to the type that it has now.
-    fn convert(&self, file: &ScanFile, column: usize, values: &ArrayRef) -> Result<ArrayRef> {
+    fn convert(&self, file: &ScanFile, column: usize, values: Decoded) -> Result<Decoded> {
         let (from, to) = (&file.shared.encoding.types[column], &self.scan.columns[column]);
         if *from == to.ty {
-            return Ok(Arc::clone(values));
+            return Ok(values);
         }
-        let converted = evolve::convert(values, from, &to.ty, &Rules::partition(self.scan.context.time_zone));
-        let location = &file.data.location;
-        Ok(converted
-            .map_err(|error| Error::invalid(format!("cannot read column {} of {location}: {error}", to.name)))?)
+        let (rules, location) = (Rules::partition(self.scan.context.time_zone), &file.data.location);
+        let converted = values.to_array().and_then(|values| evolve::convert(&values, from, &to.ty, &rules));
+        let refusal = |error| Error::invalid(format!("cannot read column {} of {location}: {error}", to.name));
+        Ok(Decoded::Values(converted.map_err(refusal)?))
+    }
+}
+
+fn unreadable(file: &ScanFile) -> impl Fn(hive_serde::Error) -> Error {
+    move |error| match error {
+        hive_serde::Error::Corrupt { .. } => Error::Format(error),
+        other => Error::Format(hive_serde::Error::corrupt(file.data.location.as_str(), other)),
     }
 }
 
 /// The ids that a file of events holds, or those that follow from the positions in a file of plain rows.
-fn row_ids(file: &ScanFile, decoding: &Decoding, decoded: &RecordBatch) -> RowIds {
-    let stored = RowIds::from_arrays(&decoded.columns()[decoding.stored.len()..]);
+fn row_ids(file: &ScanFile, added: &[ArrayRef]) -> RowIds {
+    let stored = RowIds::from_arrays(added);
     match file.first_row_id {
         Some(first) if arrow::array::Array::null_count(&stored.rows) > 0 => {
-            let positions = decoded.column(decoded.num_columns() - 1).as_primitive::<Int64Type>();
+            let positions = added[added.len() - 1].as_primitive::<Int64Type>();
             RowIds::numbered(first.write, first.bucket_property, positions.unary(|row| row.wrapping_add(first.row)))
         }
         _ => stored,
@@ -228,13 +238,6 @@ fn row_ids(file: &ScanFile, decoding: &Decoding, decoded: &RecordBatch) -> RowId
 pub(super) fn batch_of(schema: &SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
     let options = RecordBatchOptions::new().with_row_count(Some(rows));
     Ok(RecordBatch::try_new_with_options(Arc::clone(schema), columns, &options)?)
-}
-
-fn keep(batch: RecordBatch, wanted: Option<BooleanBuffer>) -> Result<RecordBatch> {
-    match wanted {
-        Some(wanted) => Ok(filter_record_batch(&batch, &BooleanArray::new(wanted, None))?),
-        None => Ok(batch),
-    }
 }
 
 /// Gathers what the filters leave into full batches. Yields an empty one in between, so that no step takes long.

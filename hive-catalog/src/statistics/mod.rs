@@ -1,6 +1,7 @@
-//! Measures a table or partition, for ANALYZE TABLE.
+//! Measures a table or partition, for ANALYZE TABLE, and the rows of a write.
 
 mod profile;
+mod rows;
 mod sketch;
 
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use datafusion::physical_plan::execute_stream_partitioned;
 use futures::TryStreamExt;
 use futures::future::try_join_all;
 
-use self::profile::Profile;
+pub(crate) use self::rows::RowProfile;
 use crate::scan::TableScan;
 use crate::{
     BasicStatistics, ColumnStatisticsMap, DataFile, FileContext, Partition, StatisticsUpdate, Table, Transaction,
@@ -64,40 +65,29 @@ pub async fn measure(
     if let Depth::Rows(wanted) = depth {
         let scan = TableScan::new(context.clone(), Arc::clone(table))
             .with_partitions(partition.cloned().into_iter().collect());
-        let (rows, profiles) = profile_all(&scan, state, wanted).await?;
-        basic.rows = Some(rows);
-        for (&column, profile) in wanted.iter().zip(profiles) {
-            columns.insert(scan.columns()[column].name.clone(), profile.finish(rows, context.time_zone)?);
-        }
+        let profile = profile_all(&scan, state, wanted).await?;
+        basic.rows = Some(profile.rows);
+        columns = profile.finish(context.time_zone)?;
     }
     let partition = partition.map(|partition| partition.values.clone()).unwrap_or_default();
     Ok(StatisticsUpdate { partition, basic: Some(basic), columns })
 }
 
-/// The number of rows, and a profile of each of `columns`.
-async fn profile_all(scan: &TableScan, state: &dyn Session, columns: &[usize]) -> Result<(u64, Vec<Profile>)> {
-    let fresh = || columns.iter().map(|&column| Profile::new(&scan.columns()[column].ty)).collect::<Result<Vec<_>>>();
+async fn profile_all(scan: &TableScan, state: &dyn Session, columns: &[usize]) -> Result<RowProfile> {
+    let fresh = || RowProfile::new(columns.iter().map(|&column| &scan.columns()[column]));
     let streams = execute_stream_partitioned(scan.plan(state, Some(columns), &[], None)?, state.task_ctx())?;
     let tasks = streams.into_iter().map(|stream| async {
         let task = SpawnedTask::spawn(profile_stream(stream, fresh()?));
         task.join_unwind().await.map_err(|error| DataFusionError::ExecutionJoin(Box::new(error)))?
     });
-    let (mut rows, mut merged) = (0, fresh()?);
-    for (count, profiles) in try_join_all(tasks).await? {
-        rows += count;
-        merged.iter_mut().zip(profiles).try_for_each(|(all, part)| all.merge(part))?;
-    }
-    Ok((rows, merged))
+    let mut merged = fresh()?;
+    try_join_all(tasks).await?.into_iter().try_for_each(|part| merged.merge(part))?;
+    Ok(merged)
 }
 
-async fn profile_stream(
-    mut stream: SendableRecordBatchStream,
-    mut profiles: Vec<Profile>,
-) -> Result<(u64, Vec<Profile>)> {
-    let mut rows = 0;
+async fn profile_stream(mut stream: SendableRecordBatchStream, mut profile: RowProfile) -> Result<RowProfile> {
     while let Some(batch) = stream.try_next().await? {
-        rows += batch.num_rows() as u64;
-        profiles.iter_mut().zip(batch.columns()).try_for_each(|(profile, values)| profile.add(values))?;
+        profile.add(batch.columns(), batch.num_rows())?;
     }
-    Ok((rows, profiles))
+    Ok(profile)
 }

@@ -1,6 +1,6 @@
 //! The statistics of one column, gathered batch by batch. Each type gets those that Hive keeps for it.
 
-use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
 use datafusion::common::hash_utils::{RandomState, create_hashes};
 use datafusion::common::{Result, ScalarValue};
 use datafusion::functions_aggregate::min_max::{MaxAccumulator, MinAccumulator};
@@ -41,15 +41,20 @@ impl Profile {
     pub fn add(&mut self, values: &ArrayRef) -> Result<()> {
         self.nulls += values.logical_null_count() as u64;
         self.trues += values.as_boolean_opt().map_or(0, |flags| flags.true_count() as u64);
-        let characters = values.as_string_view_opt().into_iter().flatten().flatten().map(|text| text.chars().count());
-        for length in characters.chain(values.as_binary_opt::<i32>().into_iter().flatten().flatten().map(<[u8]>::len)) {
-            self.total_length += length as u64;
-            self.max_length = self.max_length.max(length as u64);
+        if let Some(texts) = values.as_string_view_opt() {
+            match texts.null_count() == 0 && is_ascii(texts) {
+                true => self.measure(texts.lengths().map(|length| length as usize)),
+                false => self.measure(texts.iter().flatten().map(|text| text.chars().count())),
+            }
         }
+        self.measure(values.as_binary_opt::<i32>().into_iter().flatten().flatten().map(<[u8]>::len));
         if let Some(distinct) = &mut self.distinct {
             let mut hashes = vec![0; values.len()];
             create_hashes([values], &RandomState::default(), &mut hashes)?;
-            distinct.add(hashes.into_iter().enumerate().filter(|&(row, _)| values.is_valid(row)).map(|(_, hash)| hash));
+            match values.logical_nulls() {
+                Some(nulls) => distinct.add(nulls.valid_indices().map(|row| hashes[row])),
+                None => distinct.add(hashes.into_iter()),
+            }
         }
         self.widen(values)
     }
@@ -87,11 +92,27 @@ impl Profile {
         })
     }
 
+    fn measure(&mut self, lengths: impl Iterator<Item = usize>) {
+        let so_far = (self.total_length, self.max_length);
+        (self.total_length, self.max_length) =
+            lengths.fold(so_far, |(total, max), length| (total + length as u64, max.max(length as u64)));
+    }
+
     fn widen(&mut self, values: &ArrayRef) -> Result<()> {
         let Some((min, max)) = &mut self.bounds else { return Ok(()) };
         min.update_batch(std::slice::from_ref(values))?;
         max.update_batch(std::slice::from_ref(values))
     }
+}
+
+fn is_ascii(texts: &StringViewArray) -> bool {
+    /// The top bits of the twelve bytes that follow a view's length.
+    const INLINE_TOP_BITS: u128 = 0x8080_8080_8080_8080_8080_8080 << 32;
+    let is_ascii = |(row, view): (usize, &u128)| match *view as u32 {
+        ..=12 => view & INLINE_TOP_BITS == 0,
+        _ => texts.value(row).is_ascii(),
+    };
+    texts.views().iter().enumerate().all(is_ascii)
 }
 
 /// Hive's metastore keeps a float as a double, a decimal without trailing zeros, and a timestamp in whole seconds.

@@ -3,13 +3,16 @@
 //! Hashes lie evenly, so the k-th smallest tells how densely. The count is exact below k, and beyond it has a standard
 //! error of about 1/sqrt(k), which is 1.6%.
 
-use std::collections::BTreeSet;
+use datafusion::common::HashSet;
+use itertools::Itertools;
 
 const KEPT: usize = 4096;
 
 #[derive(Debug, Default)]
 pub(super) struct DistinctSketch {
-    smallest: BTreeSet<u64>,
+    /// All that are not above the cutoff. They are trimmed only now and then.
+    smallest: HashSet<u64>,
+    cutoff: Option<u64>,
 }
 
 impl DistinctSketch {
@@ -22,26 +25,25 @@ impl DistinctSketch {
     }
 
     pub fn count(&self) -> u64 {
-        match self.cutoff() {
-            u64::MAX => self.smallest.len() as u64,
-            kth => ((KEPT - 1) as f64 * u64::MAX as f64 / kth as f64) as u64,
-        }
+        let estimate = |kth: u64| ((KEPT - 1) as f64 * u64::MAX as f64 / kth as f64) as u64;
+        self.kth().map_or(self.smallest.len() as u64, estimate)
     }
 
     fn keep(&mut self, hashes: impl Iterator<Item = u64>) {
-        let mut cutoff = self.cutoff();
         for hash in hashes {
-            if hash < cutoff && self.smallest.insert(hash) {
-                if self.smallest.len() > KEPT {
-                    self.smallest.pop_last();
-                }
-                cutoff = self.cutoff();
+            if hash < self.cutoff.unwrap_or(u64::MAX)
+                && self.smallest.insert(hash)
+                && self.smallest.len() > KEPT * 3 / 2
+            {
+                self.cutoff = self.kth();
+                self.smallest.retain(|hash| Some(*hash) <= self.cutoff);
             }
         }
     }
 
-    fn cutoff(&self) -> u64 {
-        self.smallest.last().copied().filter(|_| self.smallest.len() >= KEPT).unwrap_or(u64::MAX)
+    fn kth(&self) -> Option<u64> {
+        (self.smallest.len() >= KEPT)
+            .then(|| *self.smallest.iter().copied().collect_vec().select_nth_unstable(KEPT - 1).1)
     }
 }
 

@@ -232,7 +232,14 @@ impl Transaction {
             self.warehouse().files.write(&location, rows.join("\n").as_bytes())?;
             let (partition, name) =
                 (value.map(Some).into_iter().collect(), FileName::Numbered { number: 0, extension: String::new() });
-            files.push(StagedFile { location, partition, name, rows: Some(rows.len() as u64), raw_bytes: Some(0) });
+            files.push(StagedFile {
+                location,
+                partition,
+                name,
+                rows: Some(rows.len() as u64),
+                raw_bytes: Some(0),
+                column_statistics: Default::default(),
+            });
         }
         Ok(Manifest { write, files })
     }

@@ -151,6 +151,13 @@ impl Transaction {
             Destination::Table { partition, .. } => partition.clone(),
             _ => Vec::new(),
         };
-        Ok(StagedFile { location, partition, name: FileName::Kept(name.to_owned()), rows: None, raw_bytes: None })
+        Ok(StagedFile {
+            location,
+            partition,
+            name: FileName::Kept(name.to_owned()),
+            rows: None,
+            raw_bytes: None,
+            column_statistics: Default::default(),
+        })
     }
 }

@@ -12,8 +12,8 @@ use crate::layout::{bucket_of, copy_name, is_hidden};
 use crate::metastore::{Change, Occupant};
 use crate::model::is_true;
 use crate::{
-    AcidKind, BasicStatistics, Destination, Error, FileName, Location, Result, StagedFile, StagedWrite, Table, WriteId,
-    WriteMode,
+    AcidKind, BasicStatistics, ColumnStatisticsMap, Destination, Error, Field, FileName, Location, Result, StagedFile,
+    StagedWrite, Table, WriteId, WriteMode,
 };
 
 /// What one or more targets bring to a directory. It has at least one part.
@@ -39,6 +39,23 @@ impl<'a> Delivery<'a> {
 
     fn creates(&self) -> bool {
         matches!(self.destination(), Destination::NewTable(_))
+    }
+
+    /// The column statistics from now on, given the `recorded` ones and their number of rows.
+    pub fn update_columns(&self, recorded: &mut ColumnStatisticsMap, rows: Option<u64>, published: &Published) {
+        let gathered = self.files(false).map(|file| &file.column_statistics).filter(|columns| !columns.is_empty());
+        let gathered = gathered.exactly_one().ok().filter(|_| self.0.len() == 1);
+        if !published.joins_old_files {
+            *recorded = gathered.cloned().unwrap_or_default();
+        } else if let (Some(gathered), Some(table), Some(rows), Some(added)) =
+            (gathered, self.destination().table(), rows, published.added.rows)
+        {
+            for Field { name, ty, .. } in &table.storage.columns {
+                if let (Some(old), Some(new)) = (recorded.get_mut(name), gathered.get(name)) {
+                    *old = std::mem::take(old).appended(new.clone(), [rows, added], ty);
+                }
+            }
+        }
     }
 
     fn files(&self, deletes: bool) -> impl Iterator<Item = &'a StagedFile> {

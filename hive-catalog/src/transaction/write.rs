@@ -16,8 +16,8 @@ use crate::locks::{Lock, Phase};
 use crate::metastore::Change;
 use crate::model::{now, touch};
 use crate::{
-    ColumnStatisticsMap, Destination, Error, Location, Manifest, ObjectKind, Partition, PartitionFilter, Result,
-    StorageDescriptor, Table, TableId, TableKind, WriteMode,
+    BasicStatistics, ColumnStatisticsMap, Destination, Error, Location, Manifest, ObjectKind, Partition,
+    PartitionFilter, Result, StorageDescriptor, Table, TableId, TableKind, WriteMode,
 };
 
 /// What LOAD DATA and IMPORT commit besides their files.
@@ -256,7 +256,7 @@ impl Transaction {
         let is_untrusted = |had_loaded_files| published.is_loaded || (published.joins_old_files && had_loaded_files);
         match (table, partition) {
             (Some(written), Some(mut partition)) => {
-                record_statistics(&mut partition.properties, &mut partition.column_statistics, &published);
+                record_statistics(&mut partition.properties, &mut partition.column_statistics, delivery, &published);
                 // Writers bucket rows as the table says.
                 let is_rebucketed = !written.storage.fits_layout_of(&partition.storage);
                 let is_untrusted = is_untrusted(partition.storage.has_loaded_files) || is_rebucketed;
@@ -265,7 +265,7 @@ impl Transaction {
             }
             (Some(written), None) => {
                 let mut table = written.table.clone();
-                record_statistics(&mut table.properties, &mut table.column_statistics, &published);
+                record_statistics(&mut table.properties, &mut table.column_statistics, delivery, &published);
                 table.storage.has_loaded_files = is_untrusted(table.storage.has_loaded_files);
                 commit.put_table(&table);
             }
@@ -304,10 +304,13 @@ fn refuse_overlaps<'a>(directories: impl Iterator<Item = &'a Location>) -> Resul
     Ok(())
 }
 
-fn record_statistics(properties: &mut Properties, columns: &mut ColumnStatisticsMap, published: &Published) {
+fn record_statistics(
+    properties: &mut Properties,
+    columns: &mut ColumnStatisticsMap,
+    delivery: &Delivery,
+    published: &Published,
+) {
+    delivery.update_columns(columns, BasicStatistics::read(properties).rows, published);
     published.statistics(properties).write(properties);
     touch(properties);
-    if !published.joins_old_files {
-        columns.clear();
-    }
 }

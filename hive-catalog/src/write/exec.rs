@@ -85,7 +85,7 @@ async fn write_all(job: Arc<Job>, input: Arc<dyn ExecutionPlan>, context: Arc<Ta
         tasks.spawn(async move { Ok(outlets.close(&outlet)?) });
     }
     join_all(tasks).await?;
-    Ok(outlets.take_finished())
+    Ok(outlets.take_finished()?)
 }
 
 /// Dropping `_done` tells the next input that this one has ended.

@@ -9,6 +9,8 @@ use hive_serde::format::{FileFormat, FileWriter, StorageFormat};
 use uuid::Uuid;
 
 use super::job::Job;
+use super::statistics::uncounted;
+use crate::statistics::RowProfile;
 use crate::{Error, FileName, Location, NewFile, Result, StagedFile};
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -21,6 +23,7 @@ pub(super) struct OpenFile {
     file: NewFile,
     bytes: Arc<AtomicU64>,
     rows: u64,
+    pub profile: Option<RowProfile>,
 }
 
 impl OpenFile {
@@ -31,7 +34,8 @@ impl OpenFile {
         let file = transaction.create(&location)?;
         let out = Counted { out: BufWriter::with_capacity(BUFFER_BYTES, file.clone()), bytes: Arc::clone(&bytes) };
         let writer = format.writer(Box::new(out), transaction.notices()).map_err(failed(job))?;
-        Ok(Self { location, number, extension: format.extension().to_owned(), writer, file, bytes, rows: 0 })
+        let profile = job.gathers_statistics.then(|| RowProfile::new(&job.stored)).transpose().map_err(uncounted)?;
+        Ok(Self { location, number, extension: format.extension().to_owned(), writer, file, bytes, rows: 0, profile })
     }
 
     pub fn write(&mut self, job: &Job, payload: &RecordBatch) -> Result<()> {
@@ -39,6 +43,7 @@ impl OpenFile {
         let options = RecordBatchOptions::new().with_row_count(Some(payload.num_rows()));
         let batch = RecordBatch::try_new_with_options(Arc::clone(&job.file_schema), arrays, &options);
         self.rows += payload.num_rows() as u64;
+        self.profile.iter_mut().try_for_each(|it| it.add(payload.columns(), payload.num_rows())).map_err(uncounted)?;
         self.writer.write(&batch.map_err(hive_serde::Error::from)?).map_err(failed(job))
     }
 
@@ -65,6 +70,7 @@ impl OpenFile {
             name: FileName::Numbered { number: self.number, extension: self.extension },
             rows: Some(self.rows),
             raw_bytes: is_plain_text.then(|| self.bytes.load(Ordering::Relaxed).saturating_sub(self.rows)),
+            column_statistics: Default::default(),
         })
     }
 }

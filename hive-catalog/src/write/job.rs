@@ -29,6 +29,7 @@ pub(super) struct Job {
     /// Whether partitions that exist keep their files, and so their format.
     pub appends: bool,
     pub files: FileCount,
+    pub gathers_statistics: bool,
     pub buckets: Option<BucketLayout>,
     pub stored: Vec<Column>,
     pub file_schema: SchemaRef,
@@ -66,6 +67,7 @@ impl Job {
             content,
             partition: Vec::new(),
             appends: false,
+            gathers_statistics: false,
             files,
             buckets: bucketing.map(|bucketing| BucketLayout::new(&table, bucketing)).transpose()?,
             file_schema: schema_of(&content.file_columns(&stored)),

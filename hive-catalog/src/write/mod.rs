@@ -13,6 +13,7 @@ mod job;
 mod outlet;
 mod router;
 mod sorter;
+mod statistics;
 
 use std::sync::Arc;
 
@@ -59,6 +60,8 @@ pub fn table_write(
     let mut job = Job::new(context, table, content, write.staging.clone(), files)?;
     job.partition = partition;
     job.appends = exists && write.target.mode == WriteMode::Append;
+    job.gathers_statistics =
+        !content.has_row_ids() && context.is_on("hive.stats.autogather") && context.is_on(statistics::GATHERS_COLUMNS);
     WriteExec::plan(job, input)
 }
 

@@ -13,6 +13,7 @@ use tokio::sync::Semaphore;
 
 use super::file::OpenFile;
 use super::job::{Job, MAX_FILES, MAX_PARTITIONS};
+use super::statistics::Gathered;
 use crate::{Error, Result, StagedFile};
 
 const MOST_OPEN_OUTLETS: usize = 100;
@@ -56,6 +57,7 @@ pub(super) struct Outlets {
     pub job: Arc<Job>,
     registry: Mutex<Registry>,
     finished: Mutex<Vec<StagedFile>>,
+    statistics: Mutex<Gathered>,
     created: AtomicUsize,
     buffered: MemoryReservation,
     budget: usize,
@@ -72,6 +74,7 @@ impl Outlets {
             job,
             registry: Mutex::default(),
             finished: Mutex::default(),
+            statistics: Mutex::default(),
             created: AtomicUsize::new(0),
             buffered,
             budget,
@@ -133,17 +136,22 @@ impl Outlets {
     /// Finishes the files of an outlet that no thread is writing to.
     pub fn close(&self, outlet: &Outlet) -> Result<()> {
         let files = std::mem::take(&mut outlet.state.lock().idle);
-        files.into_iter().try_for_each(|file| self.finish(outlet, file))
+        files.into_iter().try_for_each(|file| self.finish(outlet, file))?;
+        match &outlet.address {
+            (partition, None) => self.statistics.lock().close(&self.job, partition),
+            _ => Ok(()),
+        }
     }
 
     pub fn direct(&self) -> Vec<Arc<Outlet>> {
         self.registry.lock().outlets.iter().take_while(|outlet| outlet.is_direct).cloned().collect()
     }
 
-    pub fn take_finished(&self) -> Vec<StagedFile> {
+    pub fn take_finished(&self) -> Result<Vec<StagedFile>> {
         let mut files = std::mem::take(&mut *self.finished.lock());
         files.sort_by(|a, b| (&a.partition, &a.name).cmp(&(&b.partition, &b.name)));
-        files
+        files.iter_mut().try_for_each(|file| self.statistics.lock().give_to(&self.job, file))?;
+        Ok(files)
     }
 
     fn take_file(&self, outlet: &Outlet) -> Result<OpenFile> {
@@ -161,8 +169,11 @@ impl Outlets {
         Ok(file)
     }
 
-    fn finish(&self, outlet: &Outlet, file: OpenFile) -> Result<()> {
+    fn finish(&self, outlet: &Outlet, mut file: OpenFile) -> Result<()> {
         self.buffered.shrink(file.buffered());
+        if let Some(profile) = file.profile.take() {
+            self.statistics.lock().add(&self.job, &outlet.address.0, profile)?;
+        }
         let staged = file.finish(&self.job, outlet.address.0.clone())?;
         self.finished.lock().push(staged);
         Ok(())

@@ -1,25 +1,27 @@
 //! The engine that keeps each group's values, or its distinct ones, in the order of their arrival.
 //!
-//! The values of all groups lie in one buffer, in Arrow's row format, and are sorted by group only when they leave.
+//! The values of all groups lie in one pool, and a group's members are numbers in it. They are sorted by group, and
+//! rid of repeats, in one pass whenever they have doubled: a table of all of them would miss the cache for each.
 
 use std::fmt;
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, ListArray};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, ListArray, UInt32Array};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::compute::take;
 use arrow::datatypes::{DataType, FieldRef};
-use arrow::row::{Row, RowConverter, Rows, SortField};
+use arrow::row::{RowConverter, SortField};
 use datafusion::common::{ScalarValue, exec_err};
 use datafusion::error::Result;
 use datafusion::logical_expr::{Accumulator, EmitTo, GroupsAccumulator};
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use hive_serde::HiveType;
 use hive_serde::types::list_item;
 
 use super::engine::Engine;
+use super::pool::Pool;
+
+/// Fewer members are not worth a pass to find repeats.
+const FEW_MEMBERS: usize = 1 << 16;
 
 type Finish = dyn Fn(ListArray) -> Result<ArrayRef> + Send + Sync;
 
@@ -43,9 +45,8 @@ impl Collect {
     }
 
     fn store(&self) -> Store {
-        let values = self.converter.empty_rows(0, 0);
-        let (seen, hasher) = Default::default();
-        Store { engine: self.clone(), values, groups: Vec::new(), group_count: 0, seen, hasher }
+        let values = Pool::new(self.item.data_type(), &self.converter, self.distinct);
+        Store { engine: self.clone(), values, members: Vec::new(), settled: 0, group_count: 1 }
     }
 }
 
@@ -59,7 +60,7 @@ impl Engine for Collect {
     }
 
     fn groups(&self) -> Option<Box<dyn GroupsAccumulator>> {
-        Some(Box::new(self.store()))
+        Some(Box::new(Store { group_count: 0, ..self.store() }))
     }
 }
 
@@ -78,41 +79,53 @@ pub(super) fn selected(nulls: Option<NullBuffer>, filter: Option<&BooleanArray>)
 #[derive(Debug)]
 struct Store {
     engine: Collect,
-    values: Rows,
-    /// The group of each value.
-    groups: Vec<usize>,
+    values: Pool,
+    /// Each is a group and the number of a value.
+    members: Vec<(u32, u32)>,
+    /// How many members the last pass left.
+    settled: usize,
     group_count: usize,
-    /// Indexes of the values, if they are to be distinct.
-    seen: HashTable<usize>,
-    hasher: RandomState,
 }
 
 impl Store {
-    fn push(&mut self, group: usize, value: Row) {
-        if self.engine.distinct {
-            let key = |index: &usize| (self.groups[*index], self.values.row(*index));
-            let hash = self.hasher.hash_one((group, value));
-            match self.seen.entry(hash, |index| key(index) == (group, value), |index| self.hasher.hash_one(key(index)))
-            {
-                Entry::Occupied(_) => return,
-                Entry::Vacant(slot) => slot.insert(self.groups.len()),
-            };
-        }
-        self.values.push(value);
-        self.groups.push(group);
-    }
-
     fn add(
         &mut self,
         values: &ArrayRef,
         filter: Option<&BooleanArray>,
         group_of: impl Fn(usize) -> usize,
     ) -> Result<()> {
-        let rows = self.engine.converter.convert_columns(std::slice::from_ref(values))?;
         let wanted = selected(values.logical_nulls(), filter);
         let wanted = (0..values.len()).filter(|&row| wanted.as_ref().is_none_or(|wanted| wanted.is_valid(row)));
-        wanted.for_each(|row| self.push(group_of(row), rows.row(row)));
+        self.values.add(values, wanted, |row, number| self.members.push((group_of(row) as u32, number)))?;
+        if self.engine.distinct && self.members.len() > 2 * self.settled.max(self.group_count).max(FEW_MEMBERS) {
+            self.settle();
+        }
         Ok(())
+    }
+
+    /// Sorts the members by group, keeping their order within each, and drops repeats if they are to be distinct.
+    fn settle(&mut self) {
+        if !self.members.is_sorted_by_key(|(group, _)| *group) {
+            let mut next = vec![0; self.group_count];
+            self.members.iter().for_each(|&(group, _)| next[group as usize] += 1);
+            next.iter_mut().fold(0, |start, size| start + std::mem::replace(size, start));
+            let mut sorted = vec![(0, 0); self.members.len()];
+            for &(group, number) in &self.members {
+                sorted[next[group as usize]] = (group, number);
+                next[group as usize] += 1;
+            }
+            self.members = sorted;
+        }
+        if self.engine.distinct {
+            let (mut last_group, mut kept) = (vec![u32::MAX; self.values.len()], 0);
+            for index in 0..self.members.len() {
+                let (group, number) = self.members[index];
+                self.members[kept] = (group, number);
+                kept += usize::from(std::mem::replace(&mut last_group[number as usize], group) != group);
+            }
+            self.members.truncate(kept);
+        }
+        self.settled = self.members.len();
     }
 
     fn add_lists(&mut self, lists: &ArrayRef, group_of: impl Fn(usize) -> usize) -> Result<()> {
@@ -124,22 +137,21 @@ impl Store {
     }
 
     /// The values of the first `count` groups.
-    fn lists(&self, count: usize) -> Result<ListArray> {
-        let members = || self.groups.iter().copied().enumerate().filter(|(_, group)| *group < count);
-        let mut sizes = vec![0; count];
-        members().for_each(|(_, group)| sizes[group] += 1);
-        let total: usize = sizes.iter().sum();
-        if total > i32::MAX as usize {
+    fn lists(&mut self, count: usize) -> Result<ListArray> {
+        self.settle();
+        let members = &self.members[..self.members.partition_point(|&(group, _)| (group as usize) < count)];
+        if members.len() > i32::MAX as usize {
             return exec_err!("an aggregate cannot collect more than {} values at once", i32::MAX);
         }
-        let offsets = OffsetBuffer::<i32>::from_lengths(sizes);
-        let (mut next, mut order) = (offsets.to_vec(), vec![0; total]);
-        for (index, group) in members() {
-            order[next[group] as usize] = index;
-            next[group] += 1;
-        }
-        let values = self.engine.converter.convert_rows(order.into_iter().map(|index| self.values.row(index)))?;
-        Ok(ListArray::try_new(Arc::clone(&self.engine.item), offsets, Arc::clone(&values[0]), None)?)
+        let mut sizes = vec![0; count];
+        members.chunk_by(|a, b| a.0 == b.0).for_each(|own| sizes[own[0].0 as usize] = own.len());
+        let (item, offsets) = (Arc::clone(&self.engine.item), OffsetBuffer::from_lengths(sizes));
+        Ok(ListArray::try_new(item, offsets, self.values_of(members)?, None)?)
+    }
+
+    fn values_of(&self, members: &[(u32, u32)]) -> Result<ArrayRef> {
+        let numbers = UInt32Array::from_iter_values(members.iter().map(|(_, number)| *number));
+        Ok(take(&self.values.to_array()?, &numbers, None)?)
     }
 
     fn take(&mut self, emit_to: EmitTo) -> Result<ListArray> {
@@ -147,13 +159,14 @@ impl Store {
         let lists = self.lists(count)?;
         let old = std::mem::replace(self, self.engine.store());
         self.group_count = old.group_count - count;
-        let kept = old.groups.iter().zip(&old.values).filter(|(group, _)| **group >= count);
-        kept.for_each(|(group, value)| self.push(group - count, value));
+        if let kept @ [_, ..] = &old.members[lists.values().len()..] {
+            self.add(&old.values_of(kept)?, None, |row| kept[row].0 as usize - count)?;
+        }
         Ok(lists)
     }
 
     fn bytes(&self) -> usize {
-        self.values.size() + (self.groups.capacity() + self.seen.capacity()) * size_of::<usize>()
+        self.values.size() + self.members.capacity() * size_of::<(u32, u32)>()
     }
 }
 
@@ -206,7 +219,8 @@ impl Accumulator for Store {
     }
 
     fn evaluate(&mut self) -> Result<ScalarValue> {
-        ScalarValue::try_from_array(&(self.engine.finish)(self.lists(1)?)?, 0)
+        let lists = self.lists(1)?;
+        ScalarValue::try_from_array(&(self.engine.finish)(lists)?, 0)
     }
 
     fn state(&mut self) -> Result<Vec<ScalarValue>> {

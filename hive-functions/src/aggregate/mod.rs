@@ -12,6 +12,7 @@ mod histogram;
 mod keys;
 mod ngrams;
 mod percentiles;
+mod pool;
 mod statistics;
 mod sums;
 

@@ -17,7 +17,7 @@ use arrow::array::{ArrayRef, Int64Array, RecordBatch, RecordBatchOptions};
 use arrow::datatypes::SchemaRef;
 use bytes::Bytes;
 
-use crate::format::{Batches, DecodeRequest, Decoder, FileSpec, ReadRequest, SerDe};
+use crate::format::{Batches, DecodeRequest, Decoder, FileSpec, LazyBatches, ReadRequest, SerDe};
 use crate::types::schema_of;
 use crate::{Column, Error, HiveType, Result};
 
@@ -45,10 +45,22 @@ impl Output {
     }
 
     pub fn batch(&self, mut arrays: Vec<ArrayRef>, positions: Vec<i64>) -> Result<RecordBatch> {
-        let options = RecordBatchOptions::new().with_row_count(Some(positions.len()));
+        let rows = positions.len();
         if self.positions {
             arrays.push(Arc::new(Int64Array::from(positions)));
         }
+        self.of_rows(arrays, rows)
+    }
+
+    /// Decodes all of the next batch.
+    pub fn next_of(&self, batches: &mut dyn LazyBatches) -> Result<Option<RecordBatch>> {
+        let Some(rows) = batches.advance()? else { return Ok(None) };
+        let arrays = (0..self.schema.fields().len()).map(|index| batches.field(index, None)?.to_array());
+        self.of_rows(arrays.collect::<Result<_>>()?, rows).map(Some)
+    }
+
+    fn of_rows(&self, arrays: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
+        let options = RecordBatchOptions::new().with_row_count(Some(rows));
         Ok(RecordBatch::try_new_with_options(self.schema.clone(), arrays, &options)?)
     }
 }

@@ -22,6 +22,10 @@ impl FileFormat for Mixed {
         self.input.read(request)
     }
 
+    fn read_lazily(&self, request: ReadRequest) -> Result<Box<dyn LazyBatches>> {
+        self.input.read_lazily(request)
+    }
+
     fn summary(&self, file: Arc<dyn FileBytes>) -> Result<Option<FileSummary>> {
         self.input.summary(file)
     }

@@ -1,21 +1,25 @@
 //! What every file format offers. Formats are synchronous and know nothing of where bytes are kept.
 
 mod codec;
+mod lazy;
 mod mixed;
 mod registry;
 mod storage;
 #[cfg(test)]
 mod tests;
 
+use std::any::Any;
 use std::fmt::Debug;
 use std::io::Write;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use arrow::array::{ArrayRef, RecordBatch, UInt64Array};
 use bytes::Bytes;
 
 pub use codec::{DecodeRequest, Decoder, Encoder, Records, SerDe};
+pub(crate) use lazy::no_such_field;
+pub use lazy::{Decoded, LazyBatches};
 pub use registry::Formats;
 pub(crate) use storage::{BINARY_COLUMNAR_SERDE, JSON_SERDE};
 pub use storage::{Container, LAZY_SIMPLE_SERDE, StorageFormat};
@@ -108,7 +112,15 @@ pub trait ChunkPruner: Send + Sync {
     /// The columns whose bounds `keep` wants, as indexes into [`FileSpec::columns`].
     fn columns(&self) -> &[usize];
     fn keep(&self, row_counts: &UInt64Array, bounds: &[ColumnBounds]) -> Vec<bool>;
+
+    /// The values of which every wanted row has one in `column`, for Bloom filters to be asked about.
+    fn sought(&self, _column: usize) -> Option<ArrayRef> {
+        None
+    }
 }
+
+/// Where a format may keep a file's parsed footer, for the file's other splits.
+pub type FooterCache = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
 
 #[derive(Clone)]
 pub struct ReadRequest {
@@ -122,13 +134,17 @@ pub struct ReadRequest {
     pub batch_size: usize,
     pub pruner: Option<Arc<dyn ChunkPruner>>,
     pub notices: Notices,
+    /// Whether many small reads cost no more than a large one. All the splits of a file must agree.
+    pub is_local: bool,
+    pub footer: FooterCache,
 }
 
 impl ReadRequest {
     /// Asks for the whole file.
     pub fn new(file: Arc<dyn FileBytes>, projection: Vec<usize>) -> Self {
         let range = 0..file.size();
-        Self { file, range, projection, positions: false, batch_size: 8192, pruner: None, notices: Notices::default() }
+        let (pruner, notices, footer) = Default::default();
+        Self { file, range, projection, positions: false, batch_size: 8192, pruner, notices, is_local: false, footer }
     }
 }
 
@@ -140,6 +156,10 @@ pub trait FileFormat: Debug + Send + Sync {
     /// Whether reading this file in several splits saves time.
     fn is_splittable(&self, path: &str) -> bool;
     fn read(&self, request: ReadRequest) -> Result<Batches>;
+    /// The same batches, for a reader that filters them.
+    fn read_lazily(&self, request: ReadRequest) -> Result<Box<dyn LazyBatches>> {
+        Ok(Box::new(lazy::Eager { batches: self.read(request)?, current: None }))
+    }
     fn summary(&self, _file: Arc<dyn FileBytes>) -> Result<Option<FileSummary>> {
         Ok(None)
     }

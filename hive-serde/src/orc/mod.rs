@@ -10,6 +10,7 @@
 //! dictionary among its batches.
 
 mod acid;
+mod bloom;
 mod codec;
 mod encoding;
 mod read;
@@ -20,11 +21,10 @@ use std::io::Write;
 use std::sync::Arc;
 
 use crate::calendar::Calendar;
-use crate::container::no_batches;
 use crate::evolve::{Dialect, Rules};
-use crate::format::{Batches, FileBytes, FileFormat, FileSpec, FileSummary, FileWriter, ReadRequest};
+use crate::format::{Batches, FileBytes, FileFormat, FileSpec, FileSummary, FileWriter, LazyBatches, ReadRequest};
 use crate::options::Given;
-use crate::reading::{batches_of, in_file};
+use crate::reading::{InFile, in_file, whole_batches};
 use crate::{Column, Notices, Result};
 use read::{Defaults, OpenFile, Scan};
 
@@ -90,12 +90,14 @@ impl FileFormat for OrcFormat {
     }
 
     fn read(&self, request: ReadRequest) -> Result<Batches> {
+        whole_batches(self, &self.spec, request)
+    }
+
+    fn read_lazily(&self, request: ReadRequest) -> Result<Box<dyn LazyBatches>> {
         let file = request.file.clone();
-        if is_empty(&*file)? {
-            return Ok(no_batches());
-        }
-        let mut scan = in_file(&*file, || Scan::new(self.open(&file)?, request))?;
-        Ok(batches_of(file, move || scan.next_batch()))
+        let scan = (!is_empty(&*file)?).then(|| in_file(&*file, || Scan::new(self.open(&file)?, request)));
+        let scan = scan.transpose()?;
+        Ok(Box::new(InFile(file, scan)))
     }
 
     fn summary(&self, file: Arc<dyn FileBytes>) -> Result<Option<FileSummary>> {

@@ -17,8 +17,7 @@ use parquet::schema::types::{ColumnDescPtr, SchemaDescPtr, SchemaDescriptor};
 use super::clock::{Clock, Metadata};
 use super::schema::{with_string_views, without_int96};
 use super::{TEXT_TYPE_PREFIX, WRITER_NAME};
-use crate::calendar::{Calendar, FIRST_GREGORIAN_DAY};
-use crate::evolve::{self, Dialect, Rules, is_widening, position_of};
+use crate::evolve::{self, Dialect, Rules, position_of};
 use crate::format::{ColumnBounds, FileSpec};
 use crate::options::Given;
 use crate::reading::damaged;
@@ -105,23 +104,6 @@ impl Layout {
     pub fn decode(&self, array: &ArrayRef, field: &StoredField, wanted: &HiveType) -> Result<(ArrayRef, HiveType)> {
         let (array, ty) = self.clock.decode(array, self.leaves(field), wanted)?;
         Ok((array, field.text_type.clone().unwrap_or(ty)))
-    }
-
-    pub fn direct_field(&self, column: usize, footer: &ParquetMetaData) -> Option<usize> {
-        let (field, ty) = (self.fields[column].as_ref()?, &self.spec.columns[column].ty);
-        let is_gregorian = |group: &RowGroupMetaData| match group.column(field.leaves.start).statistics() {
-            Some(Statistics::Int32(days)) => match days.min_opt() {
-                Some(min) => i64::from(*min) >= FIRST_GREGORIAN_DAY,
-                None => days.null_count_opt() == Some(group.num_rows() as u64),
-            },
-            _ => false,
-        };
-        let is_exact = match ty {
-            HiveType::Varchar(_) | HiveType::Char(_) => is_widening(field.text_type.as_ref()?, ty),
-            HiveType::Date => self.clock.dates == Calendar::Proleptic || footer.row_groups().iter().all(is_gregorian),
-            _ => ty.is_numeric() || matches!(ty, HiveType::Boolean | HiveType::String | HiveType::Binary),
-        };
-        (is_exact && *self.arrow_schema.field(field.index).data_type() == ty.arrow()).then_some(field.index)
     }
 
     /// A column's bounds in the table's type.

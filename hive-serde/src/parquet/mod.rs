@@ -3,15 +3,22 @@
 //! That crate cannot write INT96 from Arrow, and reads it into 64 bits, which lose either digits or centuries. But the
 //! pages of an INT96 column are exactly those of a column of twelve bytes. So the crate is shown a schema with such
 //! columns, the file keeps INT96, and [`int96`] converts the bytes.
+//!
+//! Top-level columns in the usual encodings are decoded by [`decode`], a page at a time and only for the rows that a
+//! scan's filters have left. The crate's reader decodes the others.
 
 mod clock;
+mod decode;
 mod file;
 mod footer;
+mod groups;
 mod int96;
 mod leaf;
 mod options;
+mod others;
 mod scan;
 mod schema;
+mod window;
 mod write;
 
 use std::io::Write;
@@ -20,9 +27,8 @@ use std::sync::Arc;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::ParquetMetaData;
 
-use crate::container::no_batches;
-use crate::format::{Batches, FileBytes, FileFormat, FileSpec, FileSummary, FileWriter, ReadRequest};
-use crate::reading::{batches_of, in_file, without_panic};
+use crate::format::{Batches, FileBytes, FileFormat, FileSpec, FileSummary, FileWriter, LazyBatches, ReadRequest};
+use crate::reading::{InFile, damaged, in_file, whole_batches, without_panic};
 use crate::{Column, Error, Notices, Result};
 use file::Layout;
 use scan::Scan;
@@ -48,14 +54,6 @@ impl ParquetFormat {
         Ok(Self { spec: Arc::new(spec) })
     }
 
-    /// For each column, the field of the file that Arrow's reader decodes to exactly its values, if there is one.
-    ///
-    /// The reader must ignore the file's Arrow schema, and be asked for string views. Its bounds are right too.
-    pub fn direct_fields(&self, footer: &ParquetMetaData) -> Vec<Option<usize>> {
-        let layout = Layout::new(self.spec.clone(), footer).ok();
-        (0..self.spec.columns.len()).map(|column| layout.as_ref()?.direct_field(column, footer)).collect()
-    }
-
     /// The columns that a file holds, whatever the table's are.
     pub fn file_columns(&self, file: Arc<dyn FileBytes>) -> Result<Vec<Column>> {
         guarded(&file, || self.open(&file)?.1.stored_columns())
@@ -66,11 +64,28 @@ impl ParquetFormat {
         let layout = Layout::new(self.spec.clone(), &footer)?;
         Ok((footer, layout))
     }
+
+    fn open_once(&self, request: &ReadRequest) -> Result<Arc<(ParquetMetaData, Layout)>> {
+        if let Some(known) = request.footer.get().and_then(|known| Arc::clone(known).downcast().ok()) {
+            return Ok(known);
+        }
+        let opened = Arc::new(self.open(&request.file)?);
+        request.footer.get_or_init(|| opened.clone());
+        Ok(opened)
+    }
 }
 
 /// The crate trusts a file's pages.
 fn guarded<T>(file: &Arc<dyn FileBytes>, read: impl FnOnce() -> Result<T>) -> Result<T> {
     in_file(&**file, || without_panic(read))
+}
+
+/// A failure of the storage stays one.
+fn read_error(error: ParquetError) -> Error {
+    match error {
+        ParquetError::External(cause) => cause.downcast::<Error>().map_or_else(damaged, |cause| *cause),
+        other => damaged(format!("its data is damaged ({other})")),
+    }
 }
 
 /// A failure of the output stays one, so that a full disk is reported as such.
@@ -90,15 +105,14 @@ impl FileFormat for ParquetFormat {
     }
 
     fn read(&self, request: ReadRequest) -> Result<Batches> {
+        whole_batches(self, &self.spec, request)
+    }
+
+    fn read_lazily(&self, request: ReadRequest) -> Result<Box<dyn LazyBatches>> {
         let file = request.file.clone();
-        if file.size() == 0 {
-            return Ok(no_batches());
-        }
-        let mut scan = guarded(&file, || {
-            let (footer, layout) = self.open(&file)?;
-            Scan::new(footer, layout, request)
-        })?;
-        Ok(batches_of(file, move || without_panic(|| scan.next_batch())))
+        let scan = (file.size() > 0).then(|| guarded(&file, || Scan::new(self.open_once(&request)?, request)));
+        let scan = scan.transpose()?;
+        Ok(Box::new(InFile(file, scan)))
     }
 
     fn summary(&self, file: Arc<dyn FileBytes>) -> Result<Option<FileSummary>> {

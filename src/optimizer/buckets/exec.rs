@@ -20,6 +20,7 @@ use datafusion::physical_plan::{
 use futures::{StreamExt, TryStreamExt, stream};
 use hive_catalog::scan::ScanNode;
 
+use super::merge;
 use super::spread::Spread;
 use crate::optimizer::{Options, Plan, PlanResult, joins, runtime_filters, write_inner_plan};
 
@@ -66,7 +67,8 @@ impl PerBucketExec {
         let rules: [&dyn PhysicalOptimizerRule; 3] =
             [&EnsureRequirements::new(), &CombinePartialFinalAggregate::new(), &OptimizeAggregateOrder::new()];
         let plan = rules.into_iter().try_fold(narrowed.data()?, |plan, rule| rule.optimize(plan, &config))?;
-        joins::make_yield(runtime_filters::rewrite(plan, &self.options)?, &self.options)
+        let plan = runtime_filters::rewrite(plan, &self.options)?;
+        joins::make_yield(merge::rewrite(plan, &self.options)?, &self.options)
     }
 }
 

@@ -5,6 +5,7 @@
 //! stretch of such nodes is taken out of the plan instead, and a copy of it is run for each bucket (`exec`).
 
 mod exec;
+mod merge;
 mod sorted;
 mod spread;
 

@@ -69,7 +69,7 @@ fn order_of(plan: &Plan, keys: &[PhysicalExprRef], count: u32) -> Option<(String
 
 /// Tells DataFusion the order that a table declares, and fails if its rows are not in it: a merge would lose some.
 #[derive(Debug)]
-struct StoredOrderExec {
+pub(super) struct StoredOrderExec {
     input: Plan,
     table: String,
     ordering: LexOrdering,

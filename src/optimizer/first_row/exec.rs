@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, RecordBatch};
+use arrow::array::RecordBatch;
 use arrow::compute::interleave_record_batch;
 use arrow::datatypes::{Field, Schema};
 use arrow::row::{RowConverter, Rows, SortField};
@@ -23,7 +23,7 @@ use datafusion::physical_plan::{
 use futures::{TryStreamExt, stream};
 use itertools::Itertools;
 
-use crate::optimizer::{Plan, PlanResult};
+use crate::optimizer::{Plan, PlanResult, compacted};
 
 const BATCH_ROWS: usize = 8192;
 /// The rows that have lost are dropped when this many are held for each group.
@@ -98,6 +98,16 @@ impl ExecutionPlan for FirstRowExec {
     }
 }
 
+pub(in crate::optimizer) fn groups_by(keys: &[PhysicalExprRef], input: &Schema) -> PlanResult<Box<dyn GroupValues>> {
+    let fields = keys.iter().map(|key| Ok(Field::new("key", key.data_type(input)?, true)));
+    new_group_values(Arc::new(Schema::new(fields.collect::<PlanResult<Vec<_>>>()?)), &GroupOrdering::None)
+}
+
+pub(in crate::optimizer) fn sort_key_converter(order: &[PhysicalSortExpr], input: &Schema) -> PlanResult<RowConverter> {
+    let fields = order.iter().map(|sort| Ok(SortField::new_with_options(sort.expr.data_type(input)?, sort.options)));
+    Ok(RowConverter::new(fields.collect::<PlanResult<_>>()?)?)
+}
+
 /// The best row so far of each group.
 struct Leaders {
     keys: Vec<PhysicalExprRef>,
@@ -116,17 +126,11 @@ struct Leaders {
 impl Leaders {
     fn new(exec: &FirstRowExec, memory: MemoryReservation) -> PlanResult<Self> {
         let schema = exec.input.schema();
-        let fields = exec.keys.iter().map(|key| Ok(Field::new("key", key.data_type(&schema)?, true)));
-        let sort_fields =
-            exec.order.iter().map(|sort| Ok(SortField::new_with_options(sort.expr.data_type(&schema)?, sort.options)));
         Ok(Self {
             keys: exec.keys.clone(),
             order: exec.order.iter().map(|sort| Arc::clone(&sort.expr)).collect(),
-            groups: new_group_values(
-                Arc::new(Schema::new(fields.collect::<PlanResult<Vec<_>>>()?)),
-                &GroupOrdering::None,
-            )?,
-            converter: RowConverter::new(sort_fields.collect::<PlanResult<_>>()?)?,
+            groups: groups_by(&exec.keys, &schema)?,
+            converter: sort_key_converter(&exec.order, &schema)?,
             held: Vec::new(),
             held_rows: 0,
             held_bytes: 0,
@@ -175,9 +179,6 @@ impl Leaders {
     fn batch_from(&self, start: usize) -> PlanResult<RecordBatch> {
         let batches: Vec<&RecordBatch> = self.held.iter().map(|(batch, _)| batch).collect();
         let batch = interleave_record_batch(&batches, &self.places[start..self.places.len().min(start + BATCH_ROWS)])?;
-        let compact = |array: &ArrayRef| {
-            array.as_string_view_opt().map_or_else(|| Arc::clone(array), |strings| Arc::new(strings.gc()))
-        };
-        Ok(RecordBatch::try_new(batch.schema(), batch.columns().iter().map(compact).collect())?)
+        compacted(&batch)
     }
 }

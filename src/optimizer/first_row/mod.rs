@@ -16,7 +16,7 @@ use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::windows::{WindowExpr, WindowUDFExpr};
 
-pub(super) use exec::FirstRowExec;
+pub(super) use exec::{FirstRowExec, groups_by, sort_key_converter};
 
 use self::exec::HELD_PER_GROUP;
 use super::estimate::Estimator;
@@ -26,12 +26,13 @@ use super::{Options, Plan, PlanResult};
 const SORT_KEY_BYTES: f64 = 24.0;
 
 pub(super) fn rewrite(plan: Plan, options: &Options) -> PlanResult {
-    if !options.first_rows {
+    if !options.first_rows || !options.trusts_estimates {
         return Ok(plan);
     }
     let replace = |node: Plan| {
         let Some(filter) = node.downcast_ref::<FilterExec>() else { return Ok(Transformed::no(node)) };
-        for field in split_conjunction(filter.predicate()).into_iter().filter_map(column_at_most_one) {
+        let bounds = split_conjunction(filter.predicate()).into_iter().filter_map(column_at_most);
+        for (field, _) in bounds.filter(|(_, most)| *most == 1) {
             if let Some(input) = without_window(filter.input(), field, options)? {
                 return replace_children_if_necessary(node, vec![input]).map(Transformed::yes);
             }
@@ -41,16 +42,21 @@ pub(super) fn rewrite(plan: Plan, options: &Options) -> PlanResult {
     plan.transform_up(replace).data()
 }
 
-fn column_at_most_one(condition: &PhysicalExprRef) -> Option<usize> {
+/// A column and the most that a condition lets it be.
+pub(super) fn column_at_most(condition: &PhysicalExprRef) -> Option<(usize, usize)> {
     let binary = condition.downcast_ref::<BinaryExpr>()?;
     let bound = binary.right().downcast_ref::<Literal>()?.value();
-    let bound = bound.data_type().is_integer().then(|| bound.to_string())?;
-    matches!((binary.op(), &*bound), (Operator::Eq | Operator::LtEq, "1") | (Operator::Lt, "2")).then_some(())?;
-    column_under_casts(binary.left())
+    let bound: usize = bound.data_type().is_integer().then(|| bound.to_string())?.parse().ok()?;
+    let most = match binary.op() {
+        Operator::Eq | Operator::LtEq => bound,
+        Operator::Lt => bound.checked_sub(1)?,
+        _ => return None,
+    };
+    Some((column_under_casts(binary.left())?, most))
 }
 
-/// Only casts that keep every row number apart from 1.
-fn column_under_casts(expr: &PhysicalExprRef) -> Option<usize> {
+/// Only casts that keep every row number apart from the others.
+pub(super) fn column_under_casts(expr: &PhysicalExprRef) -> Option<usize> {
     let cast = expr.downcast_ref::<CastExpr>().map(|cast| (cast.expr(), cast.cast_type()));
     match cast.or_else(|| expr.downcast_ref::<TryCastExpr>().map(|cast| (cast.expr(), cast.cast_type()))) {
         Some((inner, to)) => column_under_casts(inner).filter(|_| to.is_integer()),
@@ -71,7 +77,7 @@ fn without_window(plan: &Plan, field: usize, options: &Options) -> PlanResult<Op
         return Ok(None);
     };
     let keys = function.partition_by();
-    if !is_row_number(function.as_ref()) || keys.is_empty() || input.boundedness().is_unbounded() {
+    if function_name(function.as_ref()) != Some("row_number") || keys.is_empty() || input.boundedness().is_unbounded() {
         return Ok(None);
     }
     let estimator = Estimator::default();
@@ -87,8 +93,8 @@ fn without_window(plan: &Plan, field: usize, options: &Options) -> PlanResult<Op
     Ok(Some(Arc::new(ProjectionExec::try_new(named, first)?)))
 }
 
-fn is_row_number(function: &dyn WindowExpr) -> bool {
+pub(super) fn function_name(function: &dyn WindowExpr) -> Option<&str> {
     let standard = function.as_any().downcast_ref::<StandardWindowExpr>();
     let udf = standard.and_then(|standard| standard.get_standard_func_expr().as_any().downcast_ref::<WindowUDFExpr>());
-    udf.is_some_and(|udf| udf.fun().name() == "row_number")
+    udf.map(|udf| udf.fun().name())
 }

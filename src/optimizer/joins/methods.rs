@@ -11,7 +11,7 @@ use datafusion::physical_plan::joins::{
 use hive_catalog::scan::ScanNode;
 
 use crate::optimizer::estimate::Estimator;
-use crate::optimizer::lineage::{Join, select};
+use crate::optimizer::lineage::{Join, grouping_keys, is_row_by_row, select};
 use crate::optimizer::{Options, Plan, PlanResult};
 
 /// Whole-number keys index an array if they span fewer values than this, or fill at least this share of their span.
@@ -21,6 +21,8 @@ pub(in crate::optimizer) const LEAST_KEY_DENSITY: f64 = 0.02;
 /// One thread builds a table of this many rows in about the time that it takes to set up an exchange.
 const ALWAYS_BROADCAST_ROWS: f64 = 250_000.0;
 const HASH_ENTRY_BYTES: f64 = 32.0;
+/// How much larger than its files a table is taken to be in memory, once estimates have failed.
+const MOST_SWELLING: f64 = 100.0;
 
 pub(in crate::optimizer) fn choose_methods(plan: Plan, options: &Options) -> PlanResult {
     let estimator = Estimator::default();
@@ -33,11 +35,15 @@ pub(in crate::optimizer) fn choose_methods(plan: Plan, options: &Options) -> Pla
         let bytes = |side: usize, limit| {
             2.0 * estimator.bytes(join.sides[side], rows[side], limit) + rows[side] * HASH_ENTRY_BYTES
         };
-        let fits = |side| bytes(side, options.operator_memory) <= options.operator_memory;
+        let fits = |side: usize| match options.trusts_estimates {
+            true => bytes(side, options.operator_memory) <= options.operator_memory,
+            false => file_bytes(join.sides[side]) * MOST_SWELLING <= options.operator_memory,
+        };
         let hinted = (0..2).find(|&side| is_hinted(join.sides[side]) && !is_hinted(join.sides[1 - side]) && fits(side));
         let can_swap = join.kind.supports_swap() && !join.is_null_aware;
         let kept = if can_swap {
-            hinted.unwrap_or(usize::from(bytes(1, f64::INFINITY) <= bytes(0, f64::INFINITY)))
+            let smaller = usize::from(bytes(1, f64::INFINITY) <= bytes(0, f64::INFINITY));
+            hinted.unwrap_or(if options.trusts_estimates || fits(smaller) { smaller } else { 1 - smaller })
         } else {
             0
         };
@@ -90,6 +96,15 @@ fn swapped(join: &Plan) -> PlanResult {
         (Some(join), _) => join.swap_inputs(),
         (_, Some(join)) => join.swap_inputs(),
         _ => Ok(Arc::clone(join)),
+    }
+}
+
+/// The size of the files that a plan reads. It is infinite if the plan can make more rows than it reads.
+fn file_bytes(plan: &Plan) -> f64 {
+    match (ScanNode::of(plan.as_ref()), &plan.children()[..]) {
+        (Some(scan), _) => scan.file_bytes() as f64,
+        (None, [input]) if is_row_by_row(plan) || grouping_keys(plan).is_some() => file_bytes(input),
+        _ => f64::INFINITY,
     }
 }
 

@@ -1,6 +1,6 @@
 //! DESCRIBE of one column, or of a part of it.
 
-use hive_catalog::{ColumnStatistics, Field};
+use hive_catalog::Field;
 use hive_dialect::ast::{Detail, Ident};
 use hive_serde::text::{write_double, written};
 use hive_serde::{Column, HiveType};
@@ -62,7 +62,7 @@ fn statistics(cx: &StatementContext, subject: &Subject, column: &Column, is_whol
         None if table.is_partitioned() => {
             let partitions = cx.warehouse.with_column_statistics(table, partitions::matching(cx, table, None)?)?;
             let each = partitions.iter().filter_map(|partition| partition.column_statistics.get(&column.name).cloned());
-            each.reduce(|a, b| merge(a, b, &column.ty)).or_else(|| table.column_statistics.get(&column.name).cloned())
+            each.reduce(|a, b| a.merged(b, &column.ty)).or_else(|| table.column_statistics.get(&column.name).cloned())
         }
         None => table.column_statistics.get(&column.name).cloned(),
     };
@@ -90,23 +90,4 @@ fn statistics(cx: &StatementContext, subject: &Subject, column: &Column, is_whol
         report.row(&[ACCURATE, &escape(accurate.as_deref().unwrap_or("{}"), char::is_control, &['"'])]);
     }
     Ok(report.finish())
-}
-
-/// The statistics of two partitions together. Their distinct values may overlap, so the larger count stands.
-fn merge(a: ColumnStatistics, b: ColumnStatistics, ty: &HiveType) -> ColumnStatistics {
-    let order = |a: &String, b: &String| match (a.parse::<f64>(), b.parse::<f64>()) {
-        (Ok(a), Ok(b)) if ty.is_numeric() => a.total_cmp(&b),
-        _ => a.cmp(b),
-    };
-    let sum = |a: Option<u64>, b: Option<u64>| a.into_iter().chain(b).reduce(u64::saturating_add);
-    ColumnStatistics {
-        min: a.min.into_iter().chain(b.min).min_by(order),
-        max: a.max.into_iter().chain(b.max).max_by(order),
-        nulls: sum(a.nulls, b.nulls),
-        distinct: a.distinct.max(b.distinct),
-        average_length: a.average_length.into_iter().chain(b.average_length).reduce(f64::max),
-        max_length: a.max_length.max(b.max_length),
-        trues: sum(a.trues, b.trues),
-        falses: sum(a.falses, b.falses),
-    }
 }

@@ -64,7 +64,14 @@ async fn stage(cx: &StatementContext, export: &Export, staging: &Location) -> Re
     dfs.create(&staging.join(METADATA_FILE))?.finish_with(&metadata)?;
     let staged = dfs.list(staging)?.into_iter().map(|entry| {
         let name = FileName::Kept(entry.location.name().to_owned());
-        StagedFile { location: entry.location, partition: Vec::new(), name, rows: None, raw_bytes: None }
+        StagedFile {
+            location: entry.location,
+            partition: Vec::new(),
+            name,
+            rows: None,
+            raw_bytes: None,
+            column_statistics: Default::default(),
+        }
     });
     Ok(staged.collect())
 }

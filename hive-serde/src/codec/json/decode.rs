@@ -7,7 +7,7 @@ use arrow::array::{ArrayRef, BinaryArray};
 use base64::Engine;
 use hashbrown::HashMap;
 
-use super::parts::{Part, each_element, each_entry, is_fractional, respell, unquote};
+use super::parts::{Part, each_element, each_entry, is_fractional, plain_strings, respell, unquote};
 use super::{Json, Options};
 use crate::codec::BASE64;
 use crate::codec::misfits::{Misfits, quoted};
@@ -138,6 +138,7 @@ impl ValueDecoder {
             HiveType::Map(key, value) => self.map(ty, key, value, parts),
             HiveType::Struct(fields) => self.structure(ty, fields, parts),
             HiveType::Union(alternatives) => self.union(ty, alternatives, parts),
+            HiveType::String if let Some(strings) = plain_strings(parts) => Ok(Arc::new(strings)),
             _ => {
                 let texts: Vec<_> = parts.iter().map(|part| part.map(|text| self.plain_text(text, ty))).collect();
                 self.primitive(ty, &texts.iter().map(Option::as_deref).collect::<Vec<_>>())

@@ -3,6 +3,7 @@
 mod decode;
 mod encode;
 mod parts;
+mod skim;
 
 use arrow::array::ArrayRef;
 

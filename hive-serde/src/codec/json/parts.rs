@@ -3,33 +3,52 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use arrow::array::{StringArray, StringViewArray};
+use arrow::buffer::OffsetBuffer;
 use serde::de::{Deserialize, Deserializer as _, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Result};
 
+use super::skim::{items, skip_spaces};
 use crate::text::{parse_double, write_double, write_json_string};
 
 /// The text of a well-formed value. JSON's `null` is `None`.
 pub type Part<'a> = Option<&'a str>;
 
-fn part(value: &RawValue) -> Part<'_> {
-    Some(value.get()).filter(|text| *text != "null")
+#[inline]
+fn part(value: &str) -> Part<'_> {
+    Some(value).filter(|text| *text != "null")
 }
 
 /// Like Hive, ignores what follows the value.
 pub fn first_value(text: &str) -> Result<Part<'_>> {
-    <&RawValue>::deserialize(&mut Deserializer::from_str(text)).map(part)
+    <&RawValue>::deserialize(&mut Deserializer::from_str(text)).map(|value| part(value.get()))
 }
 
 /// Visits the entries of an object, and returns whether nothing follows it.
-pub fn each_entry<'a>(text: &'a str, visit: impl FnMut(Cow<'a, [u8]>, Part<'a>)) -> Result<bool> {
+pub fn each_entry<'a>(text: &'a str, mut visit: impl FnMut(Cow<'a, [u8]>, Part<'a>)) -> Result<bool> {
+    let mut visited = 0;
+    let end = items(text, (skip_spaces(text.as_bytes(), 0), b'{'), 0, |key, value| {
+        visit(unquote(key)?, part(value));
+        visited += 1;
+        Some(())
+    });
+    if let Some(end) = end {
+        return Ok(skip_spaces(text.as_bytes(), end) == text.len());
+    }
     let mut parser = Deserializer::from_str(text);
-    parser.deserialize_map(Entries(visit))?;
+    parser.deserialize_map(Entries(visit, visited))?;
     Ok(parser.end().is_ok())
 }
 
-pub fn each_element<'a>(text: &'a str, visit: impl FnMut(Part<'a>)) -> Result<()> {
-    Deserializer::from_str(text).deserialize_seq(Elements(visit))
+pub fn each_element<'a>(text: &'a str, mut visit: impl FnMut(Part<'a>)) -> Result<()> {
+    let mut visited = 0;
+    let end = items(text, (skip_spaces(text.as_bytes(), 0), b'['), 0, |_, value| {
+        visit(part(value));
+        visited += 1;
+        Some(())
+    });
+    end.map_or_else(|| Deserializer::from_str(text).deserialize_seq(Elements(visit, visited)), |_| Ok(()))
 }
 
 /// The contents of a string. Half of a surrogate pair comes out as bytes that are not UTF-8.
@@ -40,6 +59,19 @@ pub fn unquote(text: &str) -> Option<Cow<'_, [u8]>> {
     } else {
         Some(inside.as_bytes().into())
     }
+}
+
+/// The contents of strings that have no escapes, if all the values are such.
+pub fn plain_strings(parts: &[Part]) -> Option<StringViewArray> {
+    let (mut joined, mut ends) = (String::new(), Vec::with_capacity(parts.len() + 1));
+    ends.push(0);
+    for part in parts {
+        joined.push_str(part.map_or(Some(""), |text| text.strip_prefix('"')?.strip_suffix('"'))?);
+        ends.push(i32::try_from(joined.len()).ok()?);
+    }
+    let nulls = parts.contains(&None).then(|| parts.iter().map(Option::is_some).collect());
+    (!joined.contains('\\')).then_some(())?;
+    Some((&StringArray::try_new(OffsetBuffer::new(ends.into()), joined.into_bytes().into(), nulls).ok()?).into())
 }
 
 pub fn is_fractional(text: &str) -> bool {
@@ -69,7 +101,8 @@ pub fn respell(out: &mut Vec<u8>, text: &str) {
     }
 }
 
-struct Entries<F>(F);
+/// A visitor, and how many items it has seen already.
+struct Entries<F>(F, usize);
 
 impl<'a, F: FnMut(Cow<'a, [u8]>, Part<'a>)> Visitor<'a> for Entries<F> {
     type Value = ();
@@ -79,14 +112,17 @@ impl<'a, F: FnMut(Cow<'a, [u8]>, Part<'a>)> Visitor<'a> for Entries<F> {
     }
 
     fn visit_map<A: MapAccess<'a>>(mut self, mut entries: A) -> std::result::Result<(), A::Error> {
-        while let Some((Unquoted(key), value)) = entries.next_entry()? {
-            self.0(key, part(value));
+        while let Some((Unquoted(key), value)) = entries.next_entry::<_, &RawValue>()? {
+            match self.1 {
+                0 => self.0(key, part(value.get())),
+                _ => self.1 -= 1,
+            }
         }
         Ok(())
     }
 }
 
-struct Elements<F>(F);
+struct Elements<F>(F, usize);
 
 impl<'a, F: FnMut(Part<'a>)> Visitor<'a> for Elements<F> {
     type Value = ();
@@ -96,8 +132,11 @@ impl<'a, F: FnMut(Part<'a>)> Visitor<'a> for Elements<F> {
     }
 
     fn visit_seq<A: SeqAccess<'a>>(mut self, mut elements: A) -> std::result::Result<(), A::Error> {
-        while let Some(element) = elements.next_element()? {
-            self.0(part(element));
+        while let Some(element) = elements.next_element::<&RawValue>()? {
+            match self.1 {
+                0 => self.0(part(element.get())),
+                _ => self.1 -= 1,
+            }
         }
         Ok(())
     }

@@ -4,24 +4,24 @@
 
 use std::sync::Arc;
 
-use arrow::array::{
-    Array, ArrayRef, BooleanArray, BooleanBufferBuilder, Int8Array, PrimitiveArray, StringViewArray, UInt32Array,
-};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, BooleanBufferBuilder, Int8Array, PrimitiveArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
-use arrow::compute::{nullif, take};
 use arrow::datatypes::{
     ArrowPrimitiveType, Date32Type, Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type,
 };
 use orc_rust::proto::column_encoding::Kind as Encoding;
 use orc_rust::proto::stream::Kind;
 
+use super::decimals;
 use super::runs::{Booleans, Runs};
 use super::stream::Stream;
 use super::stripe::Stripe;
-use super::values::{self, Timestamps, spread};
+use super::values::{self, Timestamps};
 use crate::calendar::{Calendar, WriterZone};
 use crate::evolve::{list_array, map_array, struct_array};
+use crate::format::Decoded;
 use crate::orc::schema::Node;
+use crate::picks::Picks;
 use crate::reading::damaged;
 use crate::{HiveType, Result};
 
@@ -42,7 +42,7 @@ enum Values {
     Decimals { digits: Stream, scales: Runs<i64>, precision: u8, scale: u8 },
     Timestamps(Timestamps),
     Bytes { data: Stream, lengths: Runs<i64> },
-    Dictionary { keys: Runs<i64>, words: StringViewArray },
+    Dictionary { keys: Runs<i64>, words: ArrayRef },
     Lengths(Runs<i64>),
     Tags(Runs<u8>),
     Struct,
@@ -84,39 +84,56 @@ impl ColumnReader {
         self.children.iter_mut().try_for_each(|child| child.seek(stripe, group))
     }
 
-    pub fn read(&mut self, rows: usize, parent: Option<&NullBuffer>) -> Result<ArrayRef> {
+    fn read(&mut self, rows: usize, parent: Option<&NullBuffer>) -> Result<ArrayRef> {
+        self.read_some(rows, parent, None)?.to_array()
+    }
+
+    /// Passes so many rows, and returns the wanted ones.
+    pub fn read_some(&mut self, rows: usize, parent: Option<&NullBuffer>, wanted: Option<&[u32]>) -> Result<Decoded> {
         let nulls = self.nulls(rows, parent)?;
         let count = present_rows(rows, nulls.as_ref());
-        let ty = &self.ty;
+        let (ty, picks) = (&self.ty, || Picks::new(nulls.as_ref(), wanted));
+        let picked: ArrayRef = match &mut self.values {
+            Values::TinyInts(runs) => array::<Int8Type, _>(ty, picks(), runs.take(count)?, |byte| byte as i8),
+            Values::Integers(runs) => match (runs.take(count)?, ty) {
+                (values, HiveType::SmallInt) => array::<Int16Type, _>(ty, picks(), values, |value| value as i16),
+                (values, HiveType::Int) => array::<Int32Type, _>(ty, picks(), values, |value| value as i32),
+                (values, _) => array::<Int64Type, _>(ty, picks(), values, |value| value),
+            },
+            Values::Dates(runs, calendar) => {
+                array::<Date32Type, _>(ty, picks(), runs.take(count)?, |day| calendar.read_day(day) as i32)
+            }
+            Values::Floats(data) if *ty == HiveType::Float => {
+                array::<Float32Type, _>(ty, picks(), data.take(count * 4)?.as_chunks().0, f32::from_le_bytes)
+            }
+            Values::Floats(data) => {
+                array::<Float64Type, _>(ty, picks(), data.take(count * 8)?.as_chunks().0, f64::from_le_bytes)
+            }
+            Values::Decimals { digits, scales, precision, scale } => {
+                let decimals = decimals::read(digits, scales.take(count)?, picks(), (*precision, *scale))?;
+                Arc::new(decimals.with_data_type(ty.arrow()))
+            }
+            Values::Timestamps(times) => array::<Decimal128Type, _>(ty, picks(), &times.take(count)?, |time| time),
+            Values::Bytes { data, lengths } => {
+                let bytes = Arc::new(values::binaries(data, lengths.take(count)?, nulls.clone())?);
+                match Decoded::Values(bytes).pick(wanted)?.to_array()? {
+                    bytes if *ty == HiveType::Binary => bytes,
+                    bytes => Arc::new(values::texts(bytes.as_binary().clone(), ty)),
+                }
+            }
+            Values::Dictionary { keys, words } => {
+                return Ok(Decoded::Keys(values::keys(keys.take(count)?, picks(), words.len())?, Arc::clone(words)));
+            }
+            _ => return Decoded::Values(self.read_composite(rows, nulls.clone())?).pick(wanted),
+        };
+        Ok(Decoded::Values(picked))
+    }
+
+    fn read_composite(&mut self, rows: usize, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+        let count = present_rows(rows, nulls.as_ref());
         Ok(match &mut self.values {
             Values::Booleans(values) => {
                 Arc::new(BooleanArray::new(spread_bits(values.take(count)?, nulls.as_ref()), nulls))
-            }
-            Values::TinyInts(runs) => array::<Int8Type>(ty, mapped(runs.take(count)?, |byte| byte as i8), nulls),
-            Values::Integers(runs) => match (runs.take(count)?, ty) {
-                (values, HiveType::SmallInt) => array::<Int16Type>(ty, mapped(values, |value| value as i16), nulls),
-                (values, HiveType::Int) => array::<Int32Type>(ty, mapped(values, |value| value as i32), nulls),
-                (values, _) => array::<Int64Type>(ty, values.to_vec(), nulls),
-            },
-            Values::Dates(runs, calendar) => {
-                array::<Date32Type>(ty, mapped(runs.take(count)?, |day| calendar.read_day(day) as i32), nulls)
-            }
-            Values::Floats(data) => match ty {
-                HiveType::Float => array::<Float32Type>(ty, values::floats(data, count, f32::from_le_bytes)?, nulls),
-                _ => array::<Float64Type>(ty, values::floats(data, count, f64::from_le_bytes)?, nulls),
-            },
-            Values::Decimals { digits, scales, precision, scale } => {
-                let (values, misfits) = values::decimals(digits, scales.take(count)?, *precision, *scale)?;
-                without(array::<Decimal128Type>(ty, values, nulls), &misfits)?
-            }
-            Values::Timestamps(times) => array::<Decimal128Type>(ty, times.take(count)?, nulls),
-            Values::Bytes { data, lengths } => match values::binaries(data, lengths.take(count)?, nulls)? {
-                bytes if *ty == HiveType::Binary => Arc::new(bytes),
-                bytes => Arc::new(values::texts(bytes, ty)),
-            },
-            Values::Dictionary { keys, words } => {
-                let keys = spread(values::keys(keys.take(count)?, words)?, nulls.as_ref());
-                take(words, &UInt32Array::new(keys.into(), nulls), None)?
             }
             Values::Lengths(lengths) => {
                 let offsets = values::offsets(lengths.take(count)?, nulls.as_ref())?;
@@ -128,12 +145,12 @@ impl ColumnReader {
                 }
             }
             Values::Tags(tags) => {
-                let tags = spread(mapped(tags.take(count)?, |tag| tag as i8), nulls.as_ref());
+                let tags = Picks::new(nulls.as_ref(), None).gather(tags.take(count)?, |tag| tag as i8);
                 self.union(Int8Array::new(tags.into(), nulls))?
             }
-            Values::Struct => {
+            _ => {
                 let fields = self.children.iter_mut().map(|child| child.read(rows, nulls.as_ref()));
-                struct_array(ty, fields.collect::<Result<_>>()?, nulls, rows)?
+                struct_array(&self.ty, fields.collect::<Result<_>>()?, nulls, rows)?
             }
         })
     }
@@ -171,7 +188,10 @@ impl Values {
             let mut lengths = unsigned(Kind::Length);
             let lengths = lengths.take(encoding.dictionary_size() as usize)?;
             let words = values::binaries(&mut stream(Kind::DictionaryData), lengths, None)?;
-            return Ok(Self::Dictionary { keys: unsigned(Kind::Data), words: values::texts(words, &node.ty) });
+            return Ok(Self::Dictionary {
+                keys: unsigned(Kind::Data),
+                words: Arc::new(values::texts(words, &node.ty)),
+            });
         }
         Ok(match node.ty {
             HiveType::Boolean => Self::Booleans(Booleans::new(stream(Kind::Data))),
@@ -200,12 +220,13 @@ fn present_rows(rows: usize, nulls: Option<&NullBuffer>) -> usize {
     rows - nulls.map_or(0, NullBuffer::null_count)
 }
 
-fn mapped<A: Copy, B>(values: &[A], change: impl Fn(A) -> B) -> Vec<B> {
-    values.iter().map(|value| change(*value)).collect()
-}
-
-fn array<T: ArrowPrimitiveType>(ty: &HiveType, dense: Vec<T::Native>, nulls: Option<NullBuffer>) -> ArrayRef {
-    Arc::new(PrimitiveArray::<T>::new(spread(dense, nulls.as_ref()).into(), nulls).with_data_type(ty.arrow()))
+fn array<T: ArrowPrimitiveType, S: Copy>(
+    ty: &HiveType,
+    picks: Picks,
+    stored: &[S],
+    change: impl Fn(S) -> T::Native,
+) -> ArrayRef {
+    Arc::new(PrimitiveArray::<T>::new(picks.gather(stored, change).into(), picks.nulls).with_data_type(ty.arrow()))
 }
 
 fn spread_bits(dense: BooleanBuffer, nulls: Option<&NullBuffer>) -> BooleanBuffer {
@@ -214,14 +235,4 @@ fn spread_bits(dense: BooleanBuffer, nulls: Option<&NullBuffer>) -> BooleanBuffe
     bits.append_n(nulls.len(), false);
     nulls.valid_indices().zip(&dense).for_each(|(row, bit)| bits.set_bit(row, bit));
     bits.finish()
-}
-
-/// Makes NULL of some values, given in order by their place among those that are not.
-fn without(array: ArrayRef, places: &[usize]) -> Result<ArrayRef> {
-    if places.is_empty() {
-        return Ok(array);
-    }
-    let count = present_rows(array.len(), array.nulls());
-    let dense = BooleanBuffer::collect_bool(count, |place| places.binary_search(&place).is_ok());
-    Ok(nullif(&array, &BooleanArray::new(spread_bits(dense, array.nulls()), None))?)
 }

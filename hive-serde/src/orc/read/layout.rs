@@ -76,6 +76,11 @@ impl Selection {
         Self { root: root.with_children(outer.iter().map(child).chain(row)), places, in_root }
     }
 
+    /// The structs that hold the selected columns.
+    pub fn parents(&self) -> impl Iterator<Item = &Node> {
+        std::iter::once(&self.root).chain(self.root.children.get(self.in_root))
+    }
+
     /// Picks a selected column from decoded rows.
     pub fn column<'a>(&self, rows: &'a StructArray, place: Place) -> &'a ArrayRef {
         let index = self.places.partition_point(|other| *other < place);

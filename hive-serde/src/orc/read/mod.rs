@@ -2,10 +2,12 @@
 
 mod bounds;
 mod column;
+mod decimals;
 mod integers;
 mod layout;
 mod runs;
 mod scan;
+mod shares;
 mod stream;
 mod stripe;
 mod tail;

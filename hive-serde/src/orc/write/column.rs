@@ -8,13 +8,13 @@ use orc_rust::proto::column_encoding::Kind as EncodingKind;
 use orc_rust::proto::{self, stream::Kind};
 use prost::Message;
 
-use super::bloom::BloomFilter;
 use super::clock::Clock;
 use super::options::{Encoding, Options};
 use super::statistics::Statistics;
 use super::stream::{ByteStream, RunStream};
 use super::values::Values;
 use crate::evolve::reached;
+use crate::orc::bloom::BloomFilter;
 use crate::orc::schema::Node;
 use crate::{HiveType, Result};
 

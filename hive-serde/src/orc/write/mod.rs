@@ -1,6 +1,5 @@
 //! Writes ORC files. Values are encoded and compressed as they come, and a stripe is held until it is full.
 
-mod bloom;
 mod clock;
 mod column;
 mod integers;

@@ -46,6 +46,10 @@ impl ChunkPruner for Equals {
             .map(|(chunk, (above, below))| above != Some(false) && below != Some(false) && !is_all_null(chunk))
             .collect()
     }
+
+    fn sought(&self, _: usize) -> Option<ArrayRef> {
+        Some(self.value.clone())
+    }
 }
 
 /// The number and the text of each row in the chunks that may have `value` in `column`.

@@ -16,15 +16,31 @@ fn columns_match_by_name_unless_the_table_says_position() {
 }
 
 #[test]
-fn only_columns_that_need_no_conversion_are_direct() {
-    let columns = "n:int,c:char(3),v:varchar(3),old:date,new:date,t:timestamp,w:int";
-    let hybrid = spec("parquet", None, columns, &[("hive.parquet.date.proleptic.gregorian", "false")]);
-    let file = stored(&hybrid, &[r#"{"old":"1500-01-01","new":"2000-01-01"}"#]);
-    let table =
-        spec("parquet", None, "new:date,old:date,n:int,c:char(3),v:varchar(2),t:timestamp,w:bigint,gone:int", &[]);
-    let direct = ParquetFormat::new(table.clone()).unwrap().direct_fields(&footer(&file));
-    assert_eq!(direct, [Some(4), None, Some(0), Some(1), None, None, None, None]);
-    assert!(read_all(&table, &file).unwrap()[0].starts_with("2000-01-01|1500-01-01|"));
+fn a_dictionary_is_converted_like_other_values() {
+    for dictionary in ["true", "false"] {
+        let options = [("hive.parquet.date.proleptic.gregorian", "false"), ("parquet.enable.dictionary", dictionary)];
+        let hybrid = spec("parquet", None, "v:varchar(3),old:date,n:int", &options);
+        let file = stored(&hybrid, &[r#"{"v":"abc","old":"1500-01-01","n":7}"#, "{}"]);
+        let table = spec("parquet", None, "old:date,v:varchar(2),n:bigint,gone:int", &[]);
+        assert_eq!(read_all(&table, &file).unwrap(), ["1500-01-01|ab|7|NULL", "NULL|NULL|NULL|NULL"]);
+    }
+}
+
+#[test]
+fn the_splits_of_a_local_file_share_a_large_row_group() {
+    let spec = spec("parquet", None, "b:boolean", &[]);
+    let flags: ArrayRef = Arc::new(arrow::array::BooleanArray::from_iter((0..600_001).map(|n| Some(n % 7 == 0))));
+    let batch = RecordBatch::try_new(crate::types::schema_of(&spec.columns), vec![flags]).unwrap();
+    let file = write(&spec, std::slice::from_ref(&batch), &Notices::default()).unwrap();
+    let (format, whole) = (ParquetFormat::new(spec).unwrap(), ReadRequest::new(Arc::new(file.clone()), vec![0]));
+    let splits = (0..5).map(|split| {
+        let range = file.size() * split / 5..file.size() * (split + 1) / 5;
+        let batches = format.read(ReadRequest { range, is_local: true, ..whole.clone() }).unwrap();
+        batches.collect::<Result<Vec<_>>>().unwrap()
+    });
+    let splits = splits.filter(|batches| !batches.is_empty()).collect_vec();
+    assert_eq!(splits.len(), 3);
+    assert!(arrow::compute::concat_batches(&batch.schema(), splits.iter().flatten()).unwrap() == batch);
 }
 
 #[test]

@@ -33,7 +33,9 @@ fn random_spec(random: &mut StdRng, format: &str) -> FileSpec {
                 ("parquet.compression", &["", "snappy", "gzip", "zstd", "lz4"]),
                 ("parquet.page.row.count.limit", &["50", ""]),
                 ("parquet.writer.version", &["v1", "v2"]),
-                ("parquet.enable.dictionary", &["true", "false"]),
+                ("parquet.enable.dictionary", &["true", "true", "false"]),
+                ("parquet.dictionary.page.size", &["40", ""]),
+                ("parquet.bloom.filter.columns", &["i,bi,ti,s", ""]),
             ],
         ),
         _ => (
@@ -78,6 +80,29 @@ proptest! {
             let rows = read(&spec, &file, file.size() / splits + 1, &Notices::default()).unwrap();
             let difference = rows.into_iter().zip_longest(rows_of(&spec, &batches)).find(|pair| pair.as_ref().left() != pair.as_ref().right());
             prop_assert_eq!(difference, None, "{} {:?}", format, spec.properties);
+        }
+    }
+
+    #[test]
+    fn any_rows_of_any_columns_can_be_picked(seed: u64) {
+        for format in ["orc", "parquet"] {
+            let (mut random, spec, batches, file) = sample(seed, format, 400);
+            let all = arrow::compute::concat_batches(&batches[0].schema(), &batches).unwrap();
+            let whole = ReadRequest::new(Arc::new(file), (0..spec.columns.len()).collect());
+            let request = ReadRequest { batch_size: random.random_range(20..200), is_local: true, ..whole };
+            let (mut lazy, mut first) = (Formats::default().bind(spec.clone()).unwrap().read_lazily(request).unwrap(), 0);
+            while let Some(rows) = lazy.advance().unwrap() {
+                for (index, column) in spec.columns.iter().enumerate() {
+                    let Some(&Some(share)) = [None, Some(0.02), Some(0.1), Some(0.9)].choose(&mut random) else { continue };
+                    let wanted = (0..rows as u32).filter(|_| random.random_bool(share)).collect_vec();
+                    let picked = lazy.field(index, Some(&wanted)).unwrap().to_array().unwrap();
+                    let [picked, all] = [&picked, all.column(index)].map(|array| Printer::new(array, &column.ty, spec.time_zone).unwrap());
+                    let is_same = |(place, row): (usize, &u32)| picked.text(place) == all.text(first + *row as usize);
+                    prop_assert!(wanted.iter().enumerate().all(is_same), "{} {:?} {:?}", format, column, spec.properties);
+                }
+                first += rows;
+            }
+            prop_assert_eq!(first, all.num_rows());
         }
     }
 
