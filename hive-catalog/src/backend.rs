@@ -15,7 +15,7 @@ use crate::metastore::{
 use crate::model::now;
 use crate::storage::FileSystem;
 use crate::warehouse::{METASTORE_FILE, STATE_FOLDER};
-use crate::{DEFAULT_DATABASE, Database, Error, Location, Owner, Result};
+use crate::{DEFAULT_DATABASE, Database, Location, Owner, Result};
 
 const THRIFT_URIS: &str = "hive.metastore.uris";
 pub(crate) const DATABASE_URL: &str = "javax.jdo.option.ConnectionURL";

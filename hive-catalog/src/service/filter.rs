@@ -130,7 +130,7 @@ impl Parser<'_> {
             return self.compare(key, mirrored.map_or(operator, |(_, other)| other), constant);
         };
         let is_negated = self.eat("not");
-        let mut next = |parser: &mut Self, operator| {
+        let next = |parser: &mut Self, operator| {
             parser.constant().and_then(|constant| parser.compare(key, operator, constant))
         };
         match self.tokens.pop()?.to_lowercase().as_str() {

@@ -150,7 +150,7 @@ pub(crate) trait FileSystem: Debug + Send + Sync {
     }
 }
 
-impl dyn FileSystem {
+impl dyn FileSystem + '_ {
     pub fn exists(&self, location: &Location) -> Result<bool> {
         Ok(self.status(location)?.is_some())
     }

@@ -143,7 +143,7 @@ impl HiveLease {
             (Some(table), None) => format!("table {database}.{table}"),
             (None, _) => format!("database {database}"),
         };
-        Ok(format!("{object}, on which {user}@{host} has lock {id} for: {}", lock.agent.unwrap_or_default()))
+        Ok(format!("{object}, on which {user}@{host} has lock {id} for: {}", lock.agent.as_deref().unwrap_or_default()))
     }
 
     fn component(&self, lock: &Lock) -> Option<hms::LockComponent> {
