@@ -56,7 +56,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 fn substr(call: Call<'_>) -> Result<TypedExpr> {
     if call.arg(0)?.ty == HiveType::Binary {
-        return call.map_bytes((BYTES, BIGINT, Nullable, Optional(BIGINT)), |(bytes, start, length), out| {
+        return call.map_bytes((BYTES, BIGINT, Optional(BIGINT)), |(bytes, start, length), out| {
             span(start, length, || bytes.len()).map(|span| out.extend(bytes.iter().skip(span.start).take(span.len())))
         });
     }
@@ -68,7 +68,7 @@ fn substr(call: Call<'_>) -> Result<TypedExpr> {
         let args = [text.expr, lit(*start.max(&1))].into_iter().chain(length.iter().copied().map(lit));
         return Ok(TypedExpr::new(unicode::substr().call(args.collect()), HiveType::String));
     }
-    call.map_text((TEXT, BIGINT, Nullable, Optional(BIGINT)), |(text, start, length), out| {
+    call.map_text((TEXT, BIGINT, Optional(BIGINT)), |(text, start, length), out| {
         span(start, length, || text.chars().count()).map(|span| out.push_str(slice_chars(text, span)))
     })
 }

@@ -47,7 +47,7 @@ pub(super) fn by_table(changes: &[Change]) -> IndexMap<TableId, TableChanges<'_>
                 tables.entry(*table).or_default().partitions.insert(name, Some(partition));
             }
             Change::DropPartition { table, name } => {
-                drop(tables.entry(*table).or_default().partitions.insert(name, None))
+                tables.entry(*table).or_default().partitions.insert(name, None);
             }
             Change::RaiseWriteId { table, id } => {
                 let lowest = &mut tables.entry(*table).or_default().lowest_write_id;
