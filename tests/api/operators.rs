@@ -96,7 +96,7 @@ async fn a_join_that_was_underestimated_runs_again_and_spills() {
     let run = async |statement: &str| session.execute(statement).await?.stream().try_collect::<Vec<_>>().await;
     let table = format!("CREATE TABLE t STORED AS ORC AS SELECT n, lpad(n, 400, 'x') AS s FROM {}", numbers(50_000));
     let lie = "ALTER TABLE t UPDATE STATISTICS SET ('numRows'='1')";
-    for statement in [&table, lie, "SET hive.exec.memory.limit=16MB"] {
+    for statement in [&table, lie, "SET hive.exec.memory.limit=32MB"] {
         run(statement).await.unwrap();
     }
     let join = "SELECT count(*) AS pairs FROM t x JOIN t y ON x.n = y.n + 1 AND x.s <> y.s";

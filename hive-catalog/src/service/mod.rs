@@ -121,13 +121,20 @@ impl MetastoreService {
             "get_all_materialized_view_objects_for_rewriting" => nothing(),
             "get_current_notificationEventId" => arguments.to(|()| Ok((0i64,))),
             "fire_listener_event" | "get_active_resource_plan" => arguments.to(|()| Ok(EMPTY)),
-            "flushCache" => arguments.to(|()| Ok(())),
+            "getMetaConf" => arguments.to(|(key,): (String,)| Ok(self.shared_setting(&key))),
+            "flushCache" | "add_write_ids_to_min_history" => arguments.to(|()| Ok(())),
             _ => {
                 let of_locks = self.locks.lock().answer(method, arguments);
                 return of_locks
                     .or_else(|| Some(self.run(method, arguments, user).transpose()?.map_err(Refusal::from)));
             }
         })
+    }
+
+    /// Hive asks what partition values it may write. No other setting is shown, since some are secret.
+    fn shared_setting(&self, key: &str) -> String {
+        let is_shared = key.ends_with("metastore.partition.name.whitelist.pattern");
+        self.settings.get(key).filter(|_| is_shared).cloned().unwrap_or_default()
     }
 
     fn run(&self, method: &str, arguments: Arguments, user: &str) -> Result<Option<Vec<u8>>> {

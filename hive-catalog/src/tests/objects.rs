@@ -142,9 +142,9 @@ fn the_guards_know_every_spelling() {
     lab.create(plain("t"));
     lab.begin().insert("t", &["kept"]).unwrap();
     lab.put("other/.hive/scratch/f", "");
-    for path in
-        ["", "top", "top/warehouse", "top/warehouse/t", "top/warehouse/.hive", "top/warehouse/.trash", "top/other"]
-    {
+    lab.create(Table { location: Some(Location::parse("s3n://near/data/u").unwrap()), ..plain("u") });
+    lab.begin().insert("u", &["kept"]).unwrap();
+    for path in ["", "top", "top/warehouse", "data", "top/warehouse/.hive", "top/warehouse/.trash", "top/other"] {
         let destination = Destination::Directory(Location::parse(&format!("s3://near/{path}")).unwrap());
         let refusal = lab.begin().write(WriteTarget { destination, mode: WriteMode::Overwrite }, &["x"]).unwrap_err();
         assert!(refusal.to_string().starts_with("cannot overwrite"), "{path}: {refusal}");

@@ -26,7 +26,12 @@ _RULES = [
     ),
     ("Hive has no order for NaN in percentiles and RANGE frames", "percentile|RANGE", "f d", _NOT_FINITE),
     ("Hive's RANGE frames drop the fraction of a distance between decimals", "RANGE", "m mf mw", "{0} <> floor({0})"),
-    ("Hive parts 0.0 from -0.0 in keys", "JOIN|UNION|INTERSECT|BY|DISTINCT|collect_set", "f d sn", "concat({0}) RLIKE '^-0(.0)?$'"),
+    (
+        "Hive parts 0.0 from -0.0 in keys",
+        "JOIN|UNION|INTERSECT|BY|DISTINCT|collect_set",
+        "f d sn",
+        "concat({0}) RLIKE '^-0(.0)?$'",
+    ),
 ]
 
 

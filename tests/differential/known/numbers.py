@@ -101,8 +101,10 @@ def nan_unordered(row: Finding) -> bool:
 @rule(ANY_CALL)
 def constant_negative_zero(row: Finding) -> bool:
     """Hive's planner drops the sign of a constant -0.0"""
-    return "'-0'" in row.sql and row.same_type() and row.ours.text.replace("-0.0", "0.0") == row.hives.text.replace(
-        "-0.0", "0.0"
+    return (
+        "'-0'" in row.sql
+        and row.same_type()
+        and row.ours.text.replace("-0.0", "0.0") == row.hives.text.replace("-0.0", "0.0")
     )
 
 

@@ -18,7 +18,10 @@ _SUBQUERY = r"(EXISTS|IN|ANY|ALL|[<=>,]) \(SELECT"
 _FAULTS = [
     ("Hive drops DISTINCT above a GROUP BY", r"SELECT DISTINCT .* GROUP BY"),
     ("Hive ignores the OFFSET of a query that has one row", r"^SELECT (count|sum|min|max)\(.* OFFSET"),
-    ("Hive's sum over a frame to the end is 0 where it holds only NULLs", r"sum\([^)]*\) OVER \([^)]*UNBOUNDED FOLLOWING"),
+    (
+        "Hive's sum over a frame to the end is 0 where it holds only NULLs",
+        r"sum\([^)]*\) OVER \([^)]*UNBOUNDED FOLLOWING",
+    ),
     ("Hive orders by a grouping key in place of the alias that has its name", r"GROUP BY .* ORDER BY b "),
     ("Hive drops grouping sets in a query with a correlated subquery", rf"{_SUBQUERY}.*{_SETS}|{_SETS}.*{_SUBQUERY}"),
     ("Hive's correlation loses outer rows whose value is NULL", rf"{_SUBQUERY}[^()]*(\([^()]*\))? FROM .*(<|>=|<>) r"),
@@ -54,7 +57,9 @@ def _narrows_decimals(difference: Comparison) -> bool:
 
     def narrowed(row: str) -> str:
         cells = zip(row.split("\t"), limits)
-        return "\t".join("NULL" if top and cell != "NULL" and abs(Decimal(cell)) >= top else cell for cell, top in cells)
+        return "\t".join(
+            "NULL" if top and cell != "NULL" and abs(Decimal(cell)) >= top else cell for cell, top in cells
+        )
 
     our_rows, hives_rows = difference.rows()
     return any(limits) and set(map(narrowed, our_rows)) == set(hives_rows)

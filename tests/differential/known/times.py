@@ -14,7 +14,9 @@ _OUTSIDE_YEARS = r"(^|\")([+-]\d{4,}|\d{5,}|0000)-\d\d-\d\d"
 @rule(ANY_CALL)
 def outside_years(row: Finding) -> bool:
     """Hive misreads and misprints years outside 0001 to 9999"""
-    return row.same_type() and bool(re.search(_OUTSIDE_YEARS, row.ours.text) or row.takes(f"{TIME}|{TEXT}", _OUTSIDE_YEARS))
+    return row.same_type() and bool(
+        re.search(_OUTSIDE_YEARS, row.ours.text) or row.takes(f"{TIME}|{TEXT}", _OUTSIDE_YEARS)
+    )
 
 
 @rule(r"\(_ [+-] _")

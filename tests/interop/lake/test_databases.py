@@ -1,11 +1,12 @@
 """The catalog in PostgreSQL and in MariaDB."""
 
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from databases import PASSWORD, URL, USER, mariadb_server, postgres_server
-from servers import PROJECT, free_ports, run_catalog_tests
+from servers import HIVE, PROJECT, flags, free_ports, run_catalog_tests
 
 WAREHOUSE = "hive.metastore.warehouse.dir"
 
@@ -47,6 +48,11 @@ def test_users_who_start_at_once_share_one_catalog(shared, tmp_path):
     with ThreadPoolExecutor() as pool:
         list(pool.map(insert, range(4)))
     assert shared.lines("SELECT * FROM t WHERE p > 'z' ORDER BY n") == [f"{n}\té{n}" for n in range(4)]
+
+
+def test_killed_writers_lose_nothing(shared, server, database):
+    options = ["--kills", "4", "--writers", "2", *flags(server.settings(database))]
+    subprocess.run([PROJECT / "tests/stress.py", HIVE, *options], env=shared.whole_environment(), check=True)
 
 
 def test_a_writer_whose_connections_break_cannot_commit(shared, server, database):

@@ -74,7 +74,7 @@ def test_a_catalog_is_copied_there_and_back(hive, metastores, tmp_path):
     assert "tables and views: 1, partitions: 2" in copy(shared, other).stderr
     assert other.lines("DELETE FROM copied.t WHERE n = 111; SELECT n FROM copied.t") == ["112"]
     assert "NOT NULL" in shared.failure("INSERT INTO copied.t VALUES (NULL, 'a')")
-    assert "aborted writes" in copy(shared, hive).stderr
+    assert "aborted writes" in copy(shared, hive.with_settings({warehouse: tmp_path / "third"})).stderr
 
 
 @every_release
@@ -109,13 +109,12 @@ def test_hive_and_we_add_to_each_other_s_tables(lake, apache):
         ALTER TABLE copied RENAME TO renamed;
         ANALYZE TABLE bucketed COMPUTE STATISTICS FOR COLUMNS;
         CREATE VIEW total AS SELECT sum(n) AS n FROM renamed""")
+    bucket_file = "concat('/00000', (murmur_hash(n) & 2147483647) % 4, '_0')"
     expected = {
         "SELECT * FROM parted ORDER BY n": ["2\tc", "3\tc", "4\td"],
         "SELECT count(*) FROM parted": ["3"],
         "SELECT count(*), max(n) FROM bucketed": ["5\t5"],
-        "SELECT sum(n) FROM bucketed TABLESAMPLE (BUCKET 2 OUT OF 4 ON n)": lake.lines(
-            "SELECT sum(n) FROM bucketed WHERE pmod(murmur_hash(n) & 2147483647, 4) = 1"
-        ),
+        f"SELECT count(*) FROM bucketed WHERE instr(INPUT__FILE__NAME, {bucket_file}) > 0": ["5"],
         "SELECT * FROM acid ORDER BY n": ["1\tours\t1", "4\tnone\t3", "5\te\t2"],
         "DELETE FROM renamed WHERE n > 3; SELECT * FROM total": ["6"],
     }
@@ -126,7 +125,7 @@ def test_hive_and_we_add_to_each_other_s_tables(lake, apache):
 
 
 @every_release
-def test_a_table_s_life(lake):
+def test_a_table_s_life(lake, release):
     assert lake.lines("""
         SET hive.exec.dynamic.partition.mode=nonstrict;
         CREATE TABLE t (n INT, d DECIMAL(5,2), PRIMARY KEY (n) DISABLE NOVALIDATE) PARTITIONED BY (a STRING, b INT);
@@ -145,9 +144,22 @@ def test_a_table_s_life(lake):
     assert "-2.25" in "".join(lake.lines("DESCRIBE FORMATTED u PARTITION (a = 'z', b = 2) d"))
     assert "PRIMARY KEY (`n`)" in "".join(lake.lines("SHOW CREATE TABLE u"))
     directory = lake.directory("u")
-    assert sorted(path.name for path in directory.iterdir()) == ["a=__HIVE_DEFAULT_PARTITION__", "a=x%3Ay", "a=z"]
+    # Hive 4 has made the table external, and there a renamed partition stays where it is.
+    moved = ["a=z"] if release < 4 else []
+    assert sorted(path.name for path in directory.iterdir()) == ["a=__HIVE_DEFAULT_PARTITION__", "a=x%3Ay", *moved]
     assert lake.database not in lake.lines(f"DROP DATABASE {lake.database} CASCADE; SHOW DATABASES")
     assert not directory.exists()
+
+
+@with_write_ids
+def test_a_constraint_follows_its_column(lake):
+    lake.lines("""
+        CREATE TRANSACTIONAL TABLE t (n INT NOT NULL, m INT) PARTITIONED BY (p INT) STORED AS ORC;
+        ALTER TABLE t ADD COLUMNS (s STRING);
+        CREATE EXTERNAL TABLE u (n INT, m INT, PRIMARY KEY (n) DISABLE NOVALIDATE);
+        ALTER TABLE u CHANGE COLUMN n k INT AFTER m""")
+    assert "NOT NULL" in lake.failure("INSERT INTO t VALUES (NULL, 1, 'a', 1)")
+    assert "PRIMARY KEY (`k`)" in "".join(lake.lines("SHOW CREATE TABLE u"))
 
 
 @every_release

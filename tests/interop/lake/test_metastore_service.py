@@ -85,7 +85,7 @@ def test_spark_reads_and_writes(ours, uri, tmp_path):
 
 def test_hive_reads_and_writes(ours, uri, tmp_path):
     (tmp_path / "apache").mkdir()
-    with apache_hive(tmp_path / "apache", {"hive.metastore.uris": uri}) as apache:
+    with apache_hive(tmp_path / "apache", {**ours.settings, "hive.metastore.uris": uri}) as apache:
         assert apache.lines("""
             USE shop;
             SHOW TABLES;

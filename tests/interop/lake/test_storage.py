@@ -56,7 +56,7 @@ def test_a_local_warehouse_with_remote_tables_partitions_and_files(remote):
         CREATE TABLE u (n INT) PARTITIONED BY (p STRING) LOCATION '{top}/u';
         LOAD DATA LOCAL INPATH 'rows' INTO TABLE u PARTITION (p = 'a b/é%+');
         ADD FILE {top}/double.sh;
-        INSERT OVERWRITE DIRECTORY '{top}/out' SELECT TRANSFORM (n) USING 'sh double.sh' FROM u;
+        INSERT OVERWRITE DIRECTORY '{top}/out' SELECT TRANSFORM (n) USING 'sh double.sh' AS m FROM u;
         dfs -cat {top}/out/*;
         EXPORT TABLE t TO '{top}/export';
         EXPORT TABLE t TO '{top}/export';
@@ -110,10 +110,10 @@ def test_the_guards_hold_under_another_spelling(remote):
     active = hive.settings.get("dfs.namenode.rpc-address.lake.nn2")
     alias = top.replace("s3a://", "s3://").replace("hdfs://lake", f"hdfs://{active}")
     script = f"""
-        CREATE TABLE t AS SELECT 1 AS n;
+        CREATE TABLE t LOCATION '{top}/data/t' AS SELECT 1 AS n;
         SET hive.cli.errors.ignore=true;
         INSERT OVERWRITE DIRECTORY '{alias}' SELECT 2;
-        INSERT OVERWRITE DIRECTORY '{alias}/warehouse/t' SELECT 2;
+        INSERT OVERWRITE DIRECTORY '{alias}/data' SELECT 2;
         dfs -rm -r {alias}/warehouse;
         SELECT n FROM t;
     """

@@ -16,4 +16,4 @@ SELECT INTERVAL (m + 0.0000000009) SECOND, dayofweek(n), weekofyear(m), typeof(~
 SELECT format_number(d, 1), printf('%.1f', d), printf('%.17e', d) FROM t WHERE id = 2;
 
 -- Of equal values the first is kept, and -0.0 equals 0.0.
-SELECT greatest(-z, z), least(z, -z), greatest(CAST(-z AS FLOAT), 0) FROM (SELECT (id - 1) * 1D AS z FROM t WHERE id = 1) zero;
+SELECT greatest(-z, z), least(z, -z), greatest(CAST(-z AS FLOAT), 0) FROM (SELECT (id - 1) * 1D AS z FROM t WHERE id < 2) zero;

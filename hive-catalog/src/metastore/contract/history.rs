@@ -11,7 +11,7 @@ pub(super) fn old_versions_stay_until_they_are_forgotten(site: &Site) {
     let created = site.applied(&[put_table(&old), put_partition(&old, "1", "a")]);
     let renamed = site.applied(&[put_table(&site.table(1, "new"))]);
     let dropped = site.applied(&[Change::DropTable(old.id), Change::Forget(renamed)]);
-    assert!(matches!(store.table_names(created, database).as_deref(), Ok([]) | Err(Error::Conflict(_))));
+    assert!(matches!(store.table_names(created, database).as_deref(), Ok([]) | Err(Error::Invalid(_))));
     assert_eq!(store.table_names(renamed, database).unwrap(), ["new"]);
     assert_eq!(store.partition_names(renamed, old.id, &all).unwrap(), ["n=1/s=a"]);
     assert!(store.table_names(dropped, database).unwrap().is_empty());

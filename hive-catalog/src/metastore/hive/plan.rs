@@ -194,17 +194,24 @@ impl<'a> Planner<'a> {
         statistics
             .retain(|name, of| seen.column_statistics.get(name) != Some(of) || renews && !still_marked.contains(name));
 
-        self.set_constraints(false, seen, new);
+        let displaces = self.displaces_constraints(&seen.storage.columns, &new.storage.columns);
+        let stays = |constraint: &Constraint| {
+            !displaces && seen.constraints.contains(constraint) && new.constraints.contains(constraint)
+        };
+        let edits = |is_added, table: &Table| {
+            let changed = table.constraints.iter().filter(|constraint| !stays(constraint));
+            changed.map(|constraint| constraint_edit(is_added, table, constraint)).collect_vec()
+        };
+        self.plan.edits.extend(edits(false, seen));
         self.plan.edits.push(Edit::AlterTable { old: Raw(old).into(), new: Raw(raw).into() });
-        self.set_constraints(true, new, seen);
+        self.plan.edits.extend(edits(true, new));
         self.set_statistics(&new.name, None, &new.storage.columns, &statistics);
         Ok(())
     }
 
-    /// Adds or drops those of `table` that `other` lacks.
-    fn set_constraints(&mut self, is_added: bool, table: &Table, other: &Table) {
-        let own = table.constraints.iter().filter(|constraint| !other.constraints.contains(constraint));
-        self.plan.edits.extend(own.map(|constraint| constraint_edit(is_added, table, constraint)));
+    /// The metastore knows a constraint's column by its position, in a list that Hive 2 and 3 discard at any change.
+    fn displaces_constraints(&self, old: &[Field], new: &[Field]) -> bool {
+        old != new && (self.store.client.release < Release::Four || !new.starts_with(old))
     }
 
     fn set_statistics(
