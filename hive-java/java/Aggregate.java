@@ -44,8 +44,10 @@ final class Aggregate extends Instance {
     }
     gathering = evaluators.create();
     packing = new Packing(Collections.singletonList(gathering.init(Mode.PARTIAL1, call.inspectors())));
-    // Hive plans both steps with one evaluator, so the second may use what the first has noted of the arguments.
-    finishing.init(Mode.PARTIAL1, call.inspectors());
+    // Hive plans both steps with one evaluator. A serializable one keeps what the first has noted of the arguments.
+    if (finishing instanceof java.io.Serializable) {
+      finishing.init(Mode.PARTIAL1, call.inspectors());
+    }
     ObjectInspector partial = packing.unpacked.getAllStructFieldRefs().get(0).getFieldObjectInspector();
     result = finishing.init(Mode.FINAL, new ObjectInspector[] {partial});
   }

@@ -6,7 +6,7 @@ import math
 import re
 from decimal import Decimal
 
-from findings import INTEGER, NUMBER, REAL, TEXT, Finding
+from findings import INTEGER, NUMBER, REAL, Finding
 
 from known.rule import ANY_CALL, CHOICE, rule
 

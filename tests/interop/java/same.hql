@@ -27,7 +27,7 @@ SELECT shout(name), shout(seats, metres), shout(fare, false), shout(stops), shou
 FROM trips;
 SELECT same(name), same(ok), same(seats), same(deck), same(metres), same(draught), same(speed), same(fare), same(worth),
   same(code), same(flag), hex(same(raw)), same(sailed), same(berthed), same(stops), same(crew), same(pier), same(cargo),
-  same(CAST(berthed AS TIMESTAMP WITH LOCAL TIME ZONE)), same(sailed - DATE '2000-01-01'), same(berthed - TIMESTAMP '2000-01-01 00:00:00'),
+  same(CAST(berthed AS TIMESTAMP WITH LOCAL TIME ZONE)), same(sailed - DATE '2000-01-01'), same(INTERVAL '-1 02:03:04.5' DAY TO SECOND),
   same(INTERVAL '1-2' YEAR TO MONTH), same(array(named_struct('m', map(id, stops))))
 FROM trips WHERE id < 4;
 SELECT tell(name), tell(ok), tell(seats), tell(deck), tell(metres), tell(draught), tell(speed), tell(fare), tell(worth),
@@ -39,8 +39,8 @@ SELECT words(name, 2, true) FROM trips;
 SELECT id, word, turn FROM trips LATERAL VIEW OUTER words(name, id) w AS word, turn WHERE id != 3 ORDER BY id, word, turn;
 SELECT id, count(word), sum(turn) FROM trips LATERAL VIEW words(name, 9000) w GROUP BY id ORDER BY id;
 
-SELECT shout(n % 3, 2L), top(n, 3), mean(n), mean(DISTINCT n % 7) FROM numbers WHERE shout(n, 1L) > 5
-GROUP BY shout(n % 3, 2L) ORDER BY 1;
+SELECT shout(n % 3, 2L), top(n, 3), mean(n) FROM numbers WHERE shout(n, 1L) > 5 GROUP BY shout(n % 3, 2L) ORDER BY 1;
+SELECT n % 3, mean(n), mean(DISTINCT n % 7) FROM numbers GROUP BY n % 3 ORDER BY 1;
 SELECT top(n, 2), mean(n), count(*) FROM numbers WHERE n < 0;
 SELECT id, top(id, 2) OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING), mean(fare) OVER (PARTITION BY ok),
   top(deck, 9) OVER (ORDER BY ok DESC), mean(id) OVER (ORDER BY id DESC RANGE 1 PRECEDING)

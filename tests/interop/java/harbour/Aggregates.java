@@ -19,7 +19,7 @@ public class Aggregates {
     }
   }
 
-  public static class TopEvaluator extends GenericUDAFEvaluator {
+  public static class TopEvaluator extends GenericUDAFEvaluator implements java.io.Serializable {
     static class Kept extends AbstractAggregationBuffer {
       final List<Integer> values = new ArrayList<>();
     }
