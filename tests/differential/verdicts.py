@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import known
 from cases import Expression
@@ -12,6 +13,8 @@ from findings import findings
 
 # A reason, if there is one, and a report.
 Verdict = tuple[str | None, str]
+
+_NO_PLANNER = {"hive.cbo.enable": "false", "hive.optimize.constant.propagation": "false"}
 
 
 def verdicts(shrunk: Sequence[Comparison], engines: Engines) -> Iterator[Verdict]:
@@ -24,7 +27,14 @@ def verdicts(shrunk: Sequence[Comparison], engines: Engines) -> Iterator[Verdict
             rest = engines.compare([case])[case]
             if not rest.hives.error and (not rest.differs() or _verdict(rest, engines)[0]):
                 reason = cause
+        if reason is None and _agrees_without_planner(difference, engines):
+            reason = "Hive's planner changes the answer, which is ours with hive.cbo.enable=false"
         yield reason, report
+
+
+def _agrees_without_planner(difference: Comparison, engines: Engines) -> bool:
+    plain = engines.hive.answers([difference.case], _NO_PLANNER)[difference.case]
+    return not plain.error and not replace(difference, hives=plain).differs()
 
 
 def _verdict(difference: Comparison, engines: Engines) -> Verdict:

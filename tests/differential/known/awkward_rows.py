@@ -28,7 +28,7 @@ _RULES = [
     ("Hive's RANGE frames drop the fraction of a distance between decimals", "RANGE", "m mf mw", "{0} <> floor({0})"),
     (
         "Hive parts 0.0 from -0.0 in keys",
-        "JOIN|UNION|INTERSECT|BY|DISTINCT|collect_set",
+        "JOIN|UNION|INTERSECT|BY|DISTINCT|collect_set|sort_array|percentile",
         "f d sn",
         "concat({0}) RLIKE '^-0(.0)?$'",
     ),

@@ -48,6 +48,15 @@ def long_product(row: Finding) -> bool:
     return row.same_type() and row.ours.is_a("decimal") and row.hives.is_null() and digits > 38
 
 
+@rule(r"\(_ [-+*/] _")
+def rounded_twice(row: Finding) -> bool:
+    """Hive rounds a decimal to 38 digits before it rounds it to its type, which can change the last digit"""
+    if not (row.same_type() and row.ours.type.startswith("decimal(38")) or row.ours.is_null() or row.hives.is_null():
+        return False
+    ours, hives = (abs(int(value.text.replace(".", ""))) for value in (row.ours, row.hives))
+    return hives == ours + 1
+
+
 @rule(r"pmod\(")
 def long_pmod(row: Finding) -> bool:
     """Hive rounds inside pmod past 38 digits"""
@@ -115,11 +124,14 @@ def skipped_cast(row: Finding) -> bool:
     return bool(is_cast) and row.same_type() and row.ours.is_a(f"{NUMBER}|boolean") and not re.match(r"[a-z]", row.call)
 
 
-@rule(CHOICE)
+@rule(ANY_CALL)
 def precision_of_constants(row: Finding) -> bool:
-    """the precision of a choice between a constant integer and a decimal depends on what Hive's planner folds"""
-    scales = {value.type.partition(",")[2] for value in (row.ours, row.hives)}
-    return row.ours.is_a("decimal") and row.takes(INTEGER) and len(scales) == 1 and row.ours.text == row.hives.text
+    """the precision of a decimal made from constants depends on what Hive's planner folds; the values are equal"""
+    if row.same_type() or not (row.ours.is_a("decimal") and row.hives.is_a("decimal")):
+        return False
+    ours, hives = (None if value.is_null() else Decimal(value.text) for value in (row.ours, row.hives))
+    is_folded = re.match(CHOICE, row.call) or row.sql.count("(") > 1
+    return ours == hives and bool(is_folded and re.search(r"\b(\d|true|false)", row.sql))
 
 
 @rule(r"CAST\(_ AS (decimal|double|float)")
@@ -132,4 +144,4 @@ def seconds(row: Finding) -> bool:
 def conv_digits(row: Finding) -> bool:
     """Hive's conv can write a zero byte, miss an overflow, and read an empty string as 0"""
     digits = row.arguments[0].text.strip()
-    return "\0" in row.hives.text or bool(re.match(r"-?\d{17}", digits)) or (digits, row.hives.text) == ("", "0")
+    return "\0" in row.hives.text or bool(re.match(r"-?\d{17}", digits)) or (digits, row.hives.text[-1:]) == ("", "0")

@@ -24,7 +24,21 @@ def between_null(row: Finding) -> bool:
 def number_beside_time(row: Finding) -> bool:
     """we refuse to compare a number with a date or timestamp, which Hive may compare as text"""
     refusal = re.search("cannot compare|is prohibited|must be double", row.ours.text)
-    return row.ours.is_a("error") and bool(refusal) and row.takes(TIME) and row.takes(f"{NUMBER}|boolean")
+    has_number = row.takes(f"{NUMBER}|boolean") or bool(re.search(r"IN \((.*, )?-?\d", row.call))
+    return row.ours.is_a("error") and bool(refusal) and row.takes(TIME) and has_number
+
+
+@rule(r"\(_ (NOT )?IN ")
+def null_in_unfit_list(row: Finding) -> bool:
+    """Hive takes NULL IN a list for false if no constant of the list fits the column's type"""
+    absent = "true" if "NOT" in row.call else "false"
+    return row.arguments[0].is_null() and row.ours.is_null() and row.hives.text == absent
+
+
+@rule(r"\(_ (NOT )?IN ")
+def negative_zero_in_list(row: Finding) -> bool:
+    """Hive parts 0.0 from -0.0 in keys"""
+    return row.same_type() and row.takes(f"{REAL}|{TEXT}", r"^-0(\.0)?$")
 
 
 @rule(COMPARISON)
@@ -33,10 +47,11 @@ def boolean_beside_text(row: Finding) -> bool:
     return row.same_type() and row.takes("boolean") and row.takes(TEXT)
 
 
-@rule(CHOICE)
+@rule(rf"{CHOICE}|(array|map)\(")
 def cut_to_length(row: Finding) -> bool:
     """Hive cuts numbers and dates to the length of a CHAR or VARCHAR beside them"""
-    return row.ours.type == "string" and row.takes("char|varchar") and row.takes(f"{NUMBER}|{TIME}")
+    is_cut = "string" in row.ours.type and "char" in row.hives.type
+    return (is_cut or row.ours.type == "string") and row.takes("char|varchar") and row.takes(f"{NUMBER}|{TIME}")
 
 
 @rule(r"nullif\(")
@@ -58,10 +73,11 @@ def truth_of_numbers(row: Finding) -> bool:
     return row.same_type() and row.takes(f"bigint|{REAL}")
 
 
-@rule(r"is(not)?null\(")
+@rule(r"(is(not)?null|coalesce|nvl)\(|\(_ IS (NOT )?NULL")
 def overflow_is_not_null(row: Finding) -> bool:
-    """Hive's planner takes arithmetic on values for not NULL, though it can overflow"""
-    return row.takes("decimal", "NULL") and bool(re.search(r" [-+*] ", row.sql))
+    """Hive's planner takes arithmetic on values for not NULL, though it can overflow or divide by zero"""
+    took_the_null = row.hives.is_null() or not re.match("coalesce|nvl", row.call)
+    return row.same_type() and row.takes(NUMBER, "NULL") and took_the_null and bool(re.search(r" [-+*/%] ", row.sql))
 
 
 @rule(ANY_CALL)
@@ -77,7 +93,7 @@ def null_key(row: Finding) -> bool:
     return "a key is NULL" in row.ours.text and "{null:" in row.hives.text
 
 
-@rule(r"floor_\w+\(")
+@rule(r"(floor_\w+|substr\w*|mid)\(")
 def overload_for_null(row: Finding) -> bool:
     """for a bare NULL, Hive takes whichever overload Java lists first"""
     return row.takes("void") and row.ours.is_null() and row.hives.is_null()

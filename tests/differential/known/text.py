@@ -9,7 +9,7 @@ from findings import NUMBER, TEXT, Finding
 from known.rule import ANY_CALL, rule
 
 
-@rule(r"(substr\w*|mid|[lr]pad|instr|locate|position|levenshtein|split|regexp_\w+|mask\w*|printf|\(_ (NOT )?LIKE)")
+@rule(r"(substr\w*|mid|[lr]pad|instr|locate|position|levenshtein|split|replace|regexp_\w+|mask\w*|printf|\(_ (NOT )?LIKE)")
 def surrogates(row: Finding) -> bool:
     """Hive counts a character beyond U+FFFF as two"""
     return row.same_type() and row.takes(TEXT, "[\U00010000-\U0010ffff]")
@@ -27,9 +27,9 @@ def instr_from_zero(row: Finding) -> bool:
     return row.arguments[2].text == "0" == row.ours.text
 
 
-@rule(r"murmur_hash\(")
+@rule(r"(murmur_hash|char\w*_length)\(")
 def spare_bytes(row: Finding) -> bool:
-    """Hive's murmur_hash of BINARY takes in the spare bytes of its buffer"""
+    """Hive's murmur_hash and char_length of BINARY take in the spare bytes of its buffer"""
     return row.same_type() and row.takes("binary")
 
 

@@ -14,9 +14,14 @@ _OUTSIDE_YEARS = r"(^|\")([+-]\d{4,}|\d{5,}|0000)-\d\d-\d\d"
 @rule(ANY_CALL)
 def outside_years(row: Finding) -> bool:
     """Hive misreads and misprints years outside 0001 to 9999"""
-    return row.same_type() and bool(
-        re.search(_OUTSIDE_YEARS, row.ours.text) or row.takes(f"{TIME}|{TEXT}", _OUTSIDE_YEARS)
-    )
+    is_outside = re.search(_OUTSIDE_YEARS, row.hives.text if row.ours.is_null() else row.ours.text)
+    return row.same_type() and bool(is_outside or row.takes(f"{TIME}|{TEXT}", _OUTSIDE_YEARS))
+
+
+@rule(r"CAST\(_ AS \w+ FORMAT")
+def empty_year(row: Finding) -> bool:
+    """under a pattern, Hive reads a year of no digits as this year"""
+    return row.same_type() and row.ours.is_null() and row.takes(TEXT, r"^ *[-./,;:]")
 
 
 @rule(r"\(_ [+-] _")
