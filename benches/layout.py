@@ -56,17 +56,17 @@ def latest_row(warehouse: Path, repeats: int) -> None:
     )
 
 
-def text_to_parquet(warehouse: Path, scratch: Path) -> None:
+def text_to_parquet(warehouse: Path, scratch: Path, repeats: int) -> None:
     columns = [column.split(None, 1) for column in " ".join(tpch.TABLES["lineitem"].split()).split(", ")]
     types = ", ".join(f"'{name}': '{kind}'" for name, kind in [*columns, ["after_last_bar", "STRING"]])
     text = warehouse.with_name("text") / "lineitem"
     copy = f"""COPY (SELECT * EXCLUDE (after_last_bar), year(l_shipdate) AS shipped
                      FROM read_csv('{text}/*', delim='|', header=false, quote='', escape='', columns={{{types}}}))
-               TO '{scratch}/copy' (FORMAT PARQUET, PARTITION_BY (shipped))"""
+               TO '{scratch}/copy' (FORMAT PARQUET, PARTITION_BY (shipped), OVERWRITE)"""
     create = """CREATE TEMPORARY TABLE by_year PARTITIONED BY (shipped) STORED AS PARQUET
                 AS SELECT *, year(l_shipdate) AS shipped FROM lineitem"""
-    ours = run_ours(warehouse, "text", [create], 1)
-    theirs = run_peer("duckdb", warehouse / "parquet.db", [copy], 1)
+    ours = run_ours(warehouse, "text", [create, "DROP TABLE by_year"], repeats)
+    theirs = run_peer("duckdb", warehouse / "parquet.db", [copy], repeats)
     theirs.rows = []  # COPY returns its count
     report("text to partitioned Parquet", {"ours": ours, "DuckDB": theirs})
 
@@ -121,7 +121,7 @@ def main() -> int:
         if "latest" in options.only:
             latest_row(warehouse, options.repeats)
         if "text" in options.only:
-            text_to_parquet(warehouse, Path(scratch))
+            text_to_parquet(warehouse, Path(scratch), options.repeats)
         if "json" in options.only:
             json_arrays(warehouse, Path(scratch), options.repeats)
         for count in options.partitions if "partitions" in options.only else []:

@@ -11,7 +11,13 @@ from pathlib import Path
 
 from engines import BENCH_DIR, PEERS, READ_HIVEQL, Rows, Run, hive, run_ours, run_peer
 
-FORMATS = ["text", "orc", "parquet"]
+# As by Hive's defaults, Parquet is uncompressed and ORC uses ZLIB.
+FORMATS = {
+    "text": "TEXTFILE",
+    "orc": "ORC",
+    "plain_orc": "ORC TBLPROPERTIES ('orc.compress'='NONE')",
+    "parquet": "PARQUET",
+}
 
 
 @dataclass
@@ -52,7 +58,9 @@ def load(text: Path, ddl: str, formats: Iterable[str]) -> Path:
             script = ddl.replace("${LOCATION}", str(text)).replace("${DB}", name)
             if name != "text":
                 tables = hive(warehouse, "SHOW TABLES IN text")[0].split()
-                script = "".join(f"CREATE TABLE {t} STORED AS {name} AS SELECT * FROM text.{t};" for t in tables)
+                script = "".join(
+                    f"CREATE TABLE {t} STORED AS {FORMATS[name]} AS SELECT * FROM text.{t};" for t in tables
+                )
             hive(warehouse, f"CREATE DATABASE {name}; USE {name}; {script}")
             databases.append(name)
     return warehouse

@@ -7,6 +7,7 @@ use datafusion::common::HashSet;
 use itertools::Itertools;
 
 const KEPT: usize = 4096;
+const RECENT: usize = 256;
 
 #[derive(Debug, Default)]
 pub(super) struct DistinctSketch {
@@ -17,7 +18,9 @@ pub(super) struct DistinctSketch {
 
 impl DistinctSketch {
     pub fn add(&mut self, hashes: impl Iterator<Item = u64>) {
-        self.keep(hashes.map(spread));
+        // In a column of few values nearly every hash is a repeat, which this spares the search in the set.
+        let mut recent = [None; RECENT];
+        self.keep(hashes.map(spread).filter(|&hash| recent[hash as usize % RECENT].replace(hash) != Some(hash)));
     }
 
     pub fn merge(&mut self, other: Self) {
