@@ -33,7 +33,7 @@ pub use bind::{Modifiers, OrderKey, Over, call, fuse};
 pub use cast::{assign, cast};
 pub use context::CallContext;
 pub use hive_serde::{Error, Result};
-pub use operator::{IntervalUnit, comparable, field, interval};
+pub use operator::{IntervalUnit, comparable, field, in_tuples, interval};
 pub use plain::{Udf, export, import};
 pub use reference::reference_page;
 pub use table::{Function, Kind, SAMPLE_TABLE, SECTIONS, functions, lookup, lookup_class};

@@ -8,11 +8,13 @@ mod field;
 mod logic;
 mod membership;
 mod temporal;
+mod tuples;
 
 pub(crate) use arithmetic::{canonical, is_number};
 pub use comparison::comparable;
 pub use field::field;
 pub use temporal::{IntervalUnit, interval};
+pub use tuples::in_tuples;
 
 /// These can be bound by name, but Hive does not list them.
 pub(crate) const UNLISTED: &[&[crate::Function]] = &[temporal::CASTS, &[membership::NOT_BETWEEN]];

@@ -95,6 +95,12 @@ def trunc_of_null_places(row: Finding) -> bool:
     return row.same_type() and row.ours.is_null()
 
 
+@rule(r"trunc\(_, n\)")
+def trunc_of_varying_places(row: Finding) -> bool:
+    """where the places are a column, Hive's trunc of a decimal has none, and rounds"""
+    return row.ours.type == row.arguments[0].type and bool(re.fullmatch(r"decimal\(\d+,0\)", row.hives.type))
+
+
 @rule(r"mask\w*\(")
 def least_integer(row: Finding) -> bool:
     """Hive's masks overflow on the least integer"""

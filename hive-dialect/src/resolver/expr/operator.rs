@@ -21,24 +21,21 @@ impl Binder<'_> {
         if negated { self.resolver.call("not", &[value]) } else { Ok(value) }
     }
 
-    /// Tuples are compared field by field, so a NULL makes the answer unknown. Structs are compared whole.
     pub(super) fn in_list(&mut self, operand: &ast::Expr, list: &[ast::Expr]) -> Result<TypedExpr> {
         let tuples: Option<Vec<_>> = list.iter().map(|item| Some((item.as_tuple()?, item.span))).collect();
         let Some((fields, tuples)) = operand.as_tuple().zip(tuples) else {
             return self.operator("in", [operand].into_iter().chain(list));
         };
-        let (fields, mut matches) = (self.arguments(fields)?, Vec::new());
+        let (fields, mut rows) = (self.arguments(fields)?, Vec::new());
         for (tuple, span) in tuples {
             let values = self.arguments(tuple)?;
             if values.len() != fields.len() {
                 let message = format!("this tuple has {} values, and must have {}", values.len(), fields.len());
                 return Err(Error::new(message, span));
             }
-            let equal = |(field, value): (&TypedExpr, _)| self.resolver.call("=", &[field.clone(), value]);
-            let equalities: Vec<_> = fields.iter().zip(values).map(equal).collect::<Result<_>>()?;
-            matches.push(self.resolver.call("and", &equalities)?);
+            rows.push(values);
         }
-        self.resolver.call("or", &matches)
+        Ok(hive_functions::in_tuples(&fields, rows, &self.resolver.context)?)
     }
 
     /// For keys that DataFusion compares by their bits: adding zero turns -0.0 into 0.0.
