@@ -9,7 +9,9 @@ from findings import NUMBER, TEXT, Finding
 from known.rule import ANY_CALL, rule
 
 
-@rule(r"(substr\w*|mid|[lr]pad|instr|locate|position|levenshtein|split|replace|regexp_\w+|mask\w*|printf|\(_ (NOT )?LIKE)")
+@rule(
+    r"(substr\w*|mid|[lr]pad|instr|locate|position|levenshtein|split|replace|regexp_\w+|mask\w*|printf|\(_ (NOT )?LIKE)"
+)
 def surrogates(row: Finding) -> bool:
     """Hive counts a character beyond U+FFFF as two"""
     return row.same_type() and row.takes(TEXT, "[\U00010000-\U0010ffff]")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PROJECT = HERE.parents[2]
+KILLS = int(os.environ.get("KILLS", 6))
 HIVE = Path(os.environ.get("HIVE", PROJECT / "target/debug/hive")).resolve()
 INSTALLED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "datafusion-hive/lake"
 APACHE_HIVE = PROJECT / "tests/reference/hive"

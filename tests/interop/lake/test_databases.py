@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from databases import PASSWORD, URL, USER, mariadb_server, postgres_server
-from servers import HIVE, PROJECT, flags, free_ports, run_catalog_tests
+from servers import HIVE, KILLS, PROJECT, flags, free_ports, run_catalog_tests
 
 WAREHOUSE = "hive.metastore.warehouse.dir"
 
@@ -51,7 +51,7 @@ def test_users_who_start_at_once_share_one_catalog(shared, tmp_path):
 
 
 def test_killed_writers_lose_nothing(shared, server, database):
-    options = ["--kills", "4", "--writers", "2", *flags(server.settings(database))]
+    options = ["--kills", str(KILLS), "--writers", "2", *flags(server.settings(database))]
     subprocess.run([PROJECT / "tests/stress.py", HIVE, *options], env=shared.whole_environment(), check=True)
 
 

@@ -1,6 +1,5 @@
 """We work in the metastores of Hive 2.3, 3.1 and 4.0, beside Apache Hive."""
 
-import os
 import shutil
 import signal
 import subprocess
@@ -9,7 +8,7 @@ import uuid
 from pathlib import Path
 
 import pytest
-from servers import HIVE, PROJECT, flags, free_ports, run_catalog_tests
+from servers import HIVE, KILLS, PROJECT, flags, free_ports, run_catalog_tests
 from thrift_calls import call, long
 
 sys.path.append(str(PROJECT / "tests"))
@@ -265,5 +264,4 @@ def test_killed_writers_lose_nothing(lake, tmp_path, monkeypatch):
     lake.lines(f"CREATE DATABASE killed LOCATION '{tmp_path}/warehouse'")
     command = [str(HIVE), *flags({"hive.metastore.uris": lake.hive.settings["hive.metastore.uris"]})]
     warehouse = stress.Warehouse([*command, "-i", str(tmp_path / "start")], tmp_path, None)
-    kills = int(os.environ.get("KILLS", 8))
-    stress.storm(warehouse, list(range(kills)), writers=2, readers=1)
+    stress.storm(warehouse, list(range(KILLS)), writers=2, readers=1)

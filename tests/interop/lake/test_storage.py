@@ -4,7 +4,7 @@ import subprocess
 import uuid
 
 import pytest
-from servers import HIVE, PROJECT, Hive, flags, write_site_file
+from servers import HIVE, KILLS, PROJECT, Hive, flags, write_site_file
 
 WAREHOUSE = "hive.metastore.warehouse.dir"
 
@@ -29,18 +29,8 @@ def test_the_tour(remote):
 
 def test_killed_writers_leave_all_or_nothing(remote):
     hive, top = remote
-    command = [
-        PROJECT / "tests/stress.py",
-        HIVE,
-        "--kills",
-        "4",
-        "--writers",
-        "2",
-        "--under",
-        top,
-        *flags(hive.settings),
-    ]
-    subprocess.run(command, env=hive.whole_environment(), check=True)
+    options = ["--kills", str(KILLS), "--writers", "2", "--under", top, *flags(hive.settings)]
+    subprocess.run([PROJECT / "tests/stress.py", HIVE, *options], env=hive.whole_environment(), check=True)
 
 
 def test_a_local_warehouse_with_remote_tables_partitions_and_files(remote):
