@@ -5,7 +5,7 @@ use hive_dialect::ast::{Detail, Ident};
 use hive_serde::text::{write_double, written};
 use hive_serde::{Column, HiveType};
 
-use super::{ACCURATE, COLUMNS, FROM_SERDE, Subject, add_field, shown_properties};
+use super::{ACCURATE, COLUMNS, FROM_SERDE, Subject, add_field, table_properties};
 use crate::session::StatementContext;
 use crate::statements::quoting::escape;
 use crate::statements::report::Report;
@@ -33,7 +33,16 @@ pub(super) fn run(cx: &StatementContext, subject: &Subject, path: &[Ident], deta
     }
     let mut report = Report::new(cx, COLUMNS);
     fields.iter().for_each(|field| add_field(&mut report, field, None));
+    if let Some(accuracy) = accuracy(subject) {
+        report.row(&[ACCURATE, &accuracy]);
+    }
     Ok(report.finish())
+}
+
+/// Which of the table's statistics are accurate, if any are.
+fn accuracy(Subject { table, .. }: &Subject) -> Option<String> {
+    let accurate = table_properties(table).remove(ACCURATE)?;
+    Some(escape(&accurate, char::is_control, &['"']))
 }
 
 fn part(ty: &HiveType, step: &Ident) -> Result<Column> {
@@ -86,8 +95,7 @@ fn statistics(cx: &StatementContext, subject: &Subject, column: &Column, is_whol
         report.row(&[label, &value.unwrap_or_default()]);
     }
     if subject.partition.is_none() {
-        let accurate = shown_properties(&table.properties, &table.column_statistics).remove(ACCURATE);
-        report.row(&[ACCURATE, &escape(accurate.as_deref().unwrap_or("{}"), char::is_control, &['"'])]);
+        report.row(&[ACCURATE, accuracy(subject).as_deref().unwrap_or("{}")]);
     }
     Ok(report.finish())
 }

@@ -11,8 +11,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use hive_catalog::{
-    BasicStatistics, ColumnStatisticsMap, Field, Location, Owner, Partition, SortColumn, StorageDescriptor, Table,
-    TableKind,
+    BasicStatistics, Field, Location, Owner, Partition, SortColumn, StorageDescriptor, Table, TableKind,
 };
 use hive_dialect::ast::{Describe, Detail, TablePartition};
 use hive_serde::Properties;
@@ -47,9 +46,9 @@ impl Subject {
     /// A partitioned table shows the totals of its partitions.
     fn properties(&self, cx: &StatementContext) -> Result<Properties> {
         if let Some(partition) = &self.partition {
-            return Ok(shown_properties(&partition.properties, &partition.column_statistics));
+            return Ok(shown_properties(&partition.properties, partition.column_statistics.keys()));
         }
-        let mut properties = shown_properties(&self.table.properties, &self.table.column_statistics);
+        let mut properties = table_properties(&self.table);
         if self.table.is_partitioned() {
             let partitions = partitions::matching(cx, &self.table, None)?;
             let counts = partitions.iter().map(|each| BasicStatistics::read(&each.properties)).collect_vec();
@@ -166,15 +165,24 @@ fn owner_type(owner: &Owner) -> &'static str {
     if owner.is_role { "ROLE" } else { "USER" }
 }
 
+/// All is known about the columns of an empty table.
+pub(super) fn table_properties(table: &Table) -> Properties {
+    let is_empty = table.properties.contains_key(ACCURATE) && BasicStatistics::read(&table.properties).files == Some(0);
+    match is_empty {
+        true => shown_properties(&table.properties, table.storage.columns.iter().map(|column| &column.name)),
+        false => shown_properties(&table.properties, table.column_statistics.keys()),
+    }
+}
+
 /// `properties`, with the columns that have statistics listed as Hive lists them.
-pub(super) fn shown_properties(properties: &Properties, columns: &ColumnStatisticsMap) -> Properties {
-    let mut shown = properties.clone();
+fn shown_properties<'a>(properties: &Properties, columns: impl Iterator<Item = &'a String>) -> Properties {
+    let (mut shown, columns) = (properties.clone(), columns.sorted().collect_vec());
     if !columns.is_empty() {
         let mut accurate = serde_json::Map::new();
         if properties.contains_key(ACCURATE) {
             accurate.insert("BASIC_STATS".to_owned(), "true".into());
         }
-        accurate.insert("COLUMN_STATS".to_owned(), columns.keys().map(|name| (name.clone(), "true")).collect());
+        accurate.insert("COLUMN_STATS".to_owned(), columns.into_iter().map(|name| (name.clone(), "true")).collect());
         shown.insert(ACCURATE.to_owned(), serde_json::Value::from(accurate).to_string());
     }
     shown

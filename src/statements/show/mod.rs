@@ -10,7 +10,7 @@ use hive_dialect::ast::{Listing, ObjectName, Show, Text};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::describe::{shown_properties, table_type};
+use super::describe::{table_properties, table_type};
 use super::report::Report;
 use super::{ddl, json};
 use crate::session::StatementContext;
@@ -136,7 +136,7 @@ pub(crate) fn function_names(
 
 fn properties(cx: &StatementContext, table: &Table, key: Option<&str>) -> Result<Output> {
     let mut report = Report::new(cx, &["prpt_name", "prpt_value"]);
-    let properties = shown_properties(&table.properties, &table.column_statistics);
+    let properties = table_properties(table);
     match key.map(|key| (key, properties.get(key))) {
         None => properties.iter().for_each(|(key, value)| report.bare([key, value])),
         Some((key, Some(value))) => report.bare([key, value]),
