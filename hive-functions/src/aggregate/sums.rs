@@ -104,7 +104,10 @@ impl Fold for DecimalSum {
 
     #[inline]
     fn add([sum]: &mut [i128; 1], x: i128, _: i128) {
+        // Nearly always, which spares the comparisons of all 128 bits.
+        let is_modest = |number: i128| (-1 << 60..1 << 60).contains(&((number >> 64) as i64));
         *sum = match *sum {
+            sum if is_modest(sum) && is_modest(x) => sum + x,
             Self::NO_ROWS => x,
             Self::OVERFLOW => Self::OVERFLOW,
             sum => sum.checked_add(x).filter(|sum| *sum != Self::NO_ROWS).unwrap_or(Self::OVERFLOW),
