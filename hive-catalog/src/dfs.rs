@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glob::Pattern;
 use hive_serde::format::FileBytes;
 
-use crate::commit::Guard;
+use crate::commit::{Guard, TRASH_PREFIX};
 use crate::storage::concurrently;
 use crate::{Error, FileStatus, Location, NewFile, Result, Warehouse};
 
@@ -25,7 +25,8 @@ impl<'a> Dfs<'a> {
         Self(warehouse)
     }
 
-    /// What matches a pattern with `*`, `?`, `[a-z]`, `[^a]` and `{a,b}`, sorted. Hidden names match like any other.
+    /// What matches a pattern with `*`, `?`, `[a-z]`, `[^a]` and `{a,b}`, sorted. Hidden names match like any other,
+    /// but a trash folder only by its dot: `out/*` must not find what `out` held before.
     ///
     /// A name that exists as it is written is no pattern.
     pub fn glob(&self, pattern: &Location) -> Result<Vec<FileStatus>> {
@@ -58,7 +59,8 @@ impl<'a> Dfs<'a> {
         }
         let pattern = Pattern::new(&spelling).map_err(|error| Error::invalid(format!("'{name}': {}", error.msg)))?;
         let entries = self.0.files.list(&parent.location)?.unwrap_or_default();
-        Ok(entries.into_iter().filter(|entry| pattern.matches(entry.location.name())).collect())
+        let is_wanted = |own: &str| pattern.matches(own) && (name.starts_with('.') || !own.starts_with(TRASH_PREFIX));
+        Ok(entries.into_iter().filter(|entry| is_wanted(entry.location.name())).collect())
     }
 
     pub fn status(&self, location: &Location) -> Result<Option<FileStatus>> {

@@ -39,7 +39,7 @@ use crate::{Error, FileStatus, Location, Partition, Result, Table, Warehouse};
 /// Syncs that wait together share the disk's flushes.
 const SYNC_THREADS: usize = 16;
 /// Starts the name of a trash folder beside data that cannot be renamed into the warehouse's own.
-const TRASH_PREFIX: &str = ".hive-trash_";
+pub(crate) const TRASH_PREFIX: &str = ".hive-trash_";
 
 type MayGoOn<'a> = &'a (dyn Fn() -> Result<()> + Sync);
 

@@ -46,6 +46,10 @@ def test_a_local_warehouse_with_remote_tables_partitions_and_files(remote):
         CREATE TABLE u (n INT) PARTITIONED BY (p STRING) LOCATION '{top}/u';
         LOAD DATA LOCAL INPATH 'rows' INTO TABLE u PARTITION (p = 'a b/é%+');
         ADD FILE {top}/double.sh;
+        INSERT OVERWRITE DIRECTORY '{top}/twice' SELECT 'old';
+        INSERT OVERWRITE DIRECTORY '{top}/twice' SELECT 'new';
+        dfs -cat {top}/twice/* {top}/twice/.hive-trash*/*;
+        dfs -rm -r {top}/twice;
         INSERT OVERWRITE DIRECTORY '{top}/out' SELECT TRANSFORM (n) USING 'sh double.sh' AS m FROM u;
         dfs -cat {top}/out/*;
         EXPORT TABLE t TO '{top}/export';
@@ -60,7 +64,8 @@ def test_a_local_warehouse_with_remote_tables_partitions_and_files(remote):
         dfs -ls -C -R {top};
     """
     left = [f"{top}/{name}" for name in ("double.sh", "moved", "moved/000000_0", "u")]
-    assert hive.lines(script) == ["2", "4", "far\t23", "near\t46", f"Deleted {top}/export", *left]
+    twice = ["new", "old", f"Deleted {top}/twice"]
+    assert hive.lines(script) == [*twice, "2", "4", "far\t23", "near\t46", f"Deleted {top}/export", *left]
     assert (hive.home / "got/000000_0").read_text() == "2\n4\n"
 
 
