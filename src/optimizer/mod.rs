@@ -6,8 +6,10 @@
 mod buckets;
 mod early_groups;
 mod estimate;
+mod exchange_files;
 mod first_row;
 mod hints;
+mod in_order;
 mod join_constants;
 mod joins;
 mod lineage;
@@ -25,6 +27,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, RecordBatch};
+use datafusion::common::config::ConfigNonZeroUsize;
 use datafusion::common::tree_node::TreeNode;
 use datafusion::config::ConfigOptions;
 use datafusion::execution::memory_pool::MemoryLimit;
@@ -39,6 +42,9 @@ pub(crate) use memory::memory_pool;
 pub(crate) use second_try::with_second_try;
 
 use self::second_try::Distrust;
+
+const MEMORY_PER_BATCH_ROW: f64 = 8192.0;
+const FEWEST_BATCH_ROWS: usize = 512;
 
 type Plan = Arc<dyn ExecutionPlan>;
 type PlanResult<T = Plan> = datafusion::common::Result<T>;
@@ -94,12 +100,13 @@ fn is_on(settings: &Properties, key: &str) -> bool {
 
 /// Adds our rules to the state that plans one statement.
 pub(crate) fn install(mut state: SessionState, settings: &Properties) -> crate::Result<SessionStateBuilder> {
-    let mut runtime = Arc::clone(state.runtime_env());
-    if let Some(pool) = memory::pool_in_place_of(&runtime.memory_pool, settings)? {
-        runtime = RuntimeEnvBuilder::from_runtime_env(&runtime).with_memory_pool(pool).build_arc()?;
-    }
+    let host = Arc::clone(state.runtime_env());
+    let pool = memory::pool_in_place_of(&host.memory_pool, settings)?.unwrap_or_else(|| Arc::clone(&host.memory_pool));
+    let disks = exchange_files::install(state.config_mut().options_mut(), &host.disk_manager)?;
+    let runtime = RuntimeEnvBuilder::from_runtime_env(&host).with_memory_pool(pool);
+    let runtime = RuntimeEnvBuilder { disk_manager: None, ..runtime }.with_disk_manager_builder(disks).build_arc()?;
     let options = Options::new(settings, state.config().target_partitions(), runtime.memory_pool.memory_limit());
-    configure(state.config_mut().options_mut(), &options);
+    configure(state.config_mut().options_mut(), &options)?;
     let distrust = Arc::new(Distrust::default());
     if is_on(settings, "hive.query.reexecution.enabled") {
         state.config_mut().set_extension(Arc::clone(&distrust));
@@ -113,7 +120,7 @@ pub(crate) fn install(mut state: SessionState, settings: &Properties) -> crate::
     Ok(if options.shared_work { builder.with_optimizer_rule(Arc::new(shared::ShareRepeatedWork)) } else { builder })
 }
 
-fn configure(config: &mut ConfigOptions, options: &Options) {
+fn configure(config: &mut ConfigOptions, options: &Options) -> PlanResult<()> {
     // Hive's functions declare every result nullable, which DataFusion's physical nodes may know better.
     config.execution.skip_physical_aggregate_schema_check = true;
     // The rows of a small table stay on one thread, and so in order.
@@ -126,9 +133,14 @@ fn configure(config: &mut ConfigOptions, options: &Options) {
     // A sort sets this much aside on each thread, which must not use up a small limit.
     let aside = &mut config.execution.sort_spill_reservation_bytes;
     *aside = (*aside).min((options.operator_memory / 8.0) as usize / options.threads);
+    // A merge of spilled runs holds whole batches of each, which must fit a small limit even if the rows are wide.
+    let fitting_rows = (options.operator_memory / MEMORY_PER_BATCH_ROW) as usize / options.threads;
+    let batch_rows = config.execution.batch_size.get().min(fitting_rows.max(FEWEST_BATCH_ROWS));
+    config.execution.batch_size = ConfigNonZeroUsize::try_new(batch_rows)?;
     // Our rules choose the sides of a join.
     config.optimizer.join_reordering = false;
     config.optimizer.enable_join_dynamic_filter_pushdown &= options.runtime_filters;
+    Ok(())
 }
 
 fn physical_rules(theirs: &[Rule], options: Options, distrust: &Arc<Distrust>) -> Vec<Rule> {
@@ -152,6 +164,7 @@ fn physical_rules(theirs: &[Rule], options: Options, distrust: &Arc<Distrust>) -
     }
     rules.push(ours("top_ranks", top_ranks::rewrite));
     rules.push(ours("rollups", rollup::rewrite));
+    rules.push(ours("unions_in_order", in_order::rewrite));
     rules.push(ours("yielding_joins", joins::make_yield));
     rules
 }

@@ -12,7 +12,8 @@ use crate::{Result, Settings, optimizer};
 /// A host with none of DataFusion's own functions or tables, so that HiveQL sees only Hive's.
 pub(super) fn bare_context(settings: &Settings) -> Result<SessionContext> {
     let pool = optimizer::memory_pool(settings.values())?;
-    let runtime = RuntimeEnvBuilder::new().with_memory_pool(pool).build_arc()?;
+    // DataFusion would stop spilling at 100 GB, however large the disk is.
+    let runtime = RuntimeEnvBuilder::new().with_memory_pool(pool).with_max_temp_directory_size(u64::MAX).build_arc()?;
     Ok(SessionStateBuilder::new().with_runtime_env(runtime).build().into())
 }
 

@@ -94,7 +94,7 @@ async fn a_join_that_was_underestimated_runs_again_and_spills() {
     let scratch = tempfile::tempdir().unwrap();
     let session = HiveSession::open(HiveOptions::new().warehouse(scratch.path())).unwrap();
     let run = async |statement: &str| session.execute(statement).await?.stream().try_collect::<Vec<_>>().await;
-    let table = format!("CREATE TABLE t STORED AS ORC AS SELECT n, lpad(n, 400, 'x') AS s FROM {}", numbers(50_000));
+    let table = format!("CREATE TABLE t STORED AS ORC AS SELECT n, lpad(n, 400, 'x') AS s FROM {}", numbers(120_000));
     let lie = "ALTER TABLE t UPDATE STATISTICS SET ('numRows'='1')";
     for statement in [&table, lie, "SET hive.exec.memory.limit=32MB"] {
         run(statement).await.unwrap();
@@ -103,10 +103,21 @@ async fn a_join_that_was_underestimated_runs_again_and_spills() {
     run(&format!("CREATE TABLE copied AS {join}")).await.unwrap();
     for query in [join, "SELECT * FROM copied"] {
         let pairs = datafusion::arrow::util::display::array_value_to_string(run(query).await.unwrap()[0].column(0), 0);
-        assert_eq!(pairs.unwrap(), "49999");
+        assert_eq!(pairs.unwrap(), "119999");
     }
     run("SET hive.query.reexecution.enabled=false").await.unwrap();
     assert!(run(join).await.unwrap_err().to_string().contains("hive.exec.memory.limit"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_small_union_keeps_the_order_of_its_branches() {
+    let lake = Lake::new();
+    lake.hql("CREATE TABLE t AS SELECT explode(array(1, 2)) AS n").await;
+    let union = "(SELECT n FROM t UNION ALL SELECT n + 2 FROM t UNION ALL SELECT 5) u";
+    for _ in 0..20 {
+        assert_eq!(lake.hql(&format!("SELECT collect_list(n) FROM {union}")).await, ["[1, 2, 3, 4, 5]"]);
+        assert_eq!(lake.hql(&format!("SELECT n FROM {union} LIMIT 1, 2")).await, ["2", "3"]);
+    }
 }
 
 #[tokio::test]

@@ -22,9 +22,10 @@ _RULES = [
         "Hive's moving sum subtracts what leaves the frame, and so keeps its NaN or its rounding",
         r"(sum|avg)\(.* ROWS (2|BETWEEN 1) PRECEDING",
         "f d sn",
-        "NOT CAST({0} AS double) BETWEEN -1e6 AND 1e6",
+        "NOT abs(CAST({0} AS double)) BETWEEN 1e-2 AND 1e4",
     ),
     ("Hive has no order for NaN in percentiles and RANGE frames", "percentile|RANGE", "f d", _NOT_FINITE),
+    ("Hive's array functions take NaN for unequal to itself", "collect_set", "f d", "concat({0}) = 'NaN'"),
     ("Hive's RANGE frames drop the fraction of a distance between decimals", "RANGE", "m mf mw", "{0} <> floor({0})"),
     (
         "Hive parts 0.0 from -0.0 in keys",

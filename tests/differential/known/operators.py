@@ -23,7 +23,7 @@ def between_null(row: Finding) -> bool:
 @rule(rf"{COMPARISON}|(greatest|least|nullif)\(|CASE _ WHEN")
 def number_beside_time(row: Finding) -> bool:
     """we refuse to compare a number with a date or timestamp, which Hive may compare as text"""
-    refusal = re.search("cannot compare|is prohibited|must be double", row.ours.text)
+    refusal = re.search("cannot compare|is prohibited|must be double|convert date to double", row.ours.text)
     has_number = row.takes(f"{NUMBER}|boolean") or bool(re.search(r"IN \((.*, )?-?\d", row.call))
     return row.ours.is_a("error") and bool(refusal) and row.takes(TIME) and has_number
 
@@ -39,6 +39,18 @@ def null_in_unfit_list(row: Finding) -> bool:
 def negative_zero_in_list(row: Finding) -> bool:
     """Hive parts 0.0 from -0.0 in keys"""
     return row.same_type() and row.takes(f"{REAL}|{TEXT}", r"^-0(\.0)?$")
+
+
+@rule(r"\(_ (<=>|IS DISTINCT FROM) _")
+def unreadable_interval(row: Finding) -> bool:
+    """Hive takes text that is no interval for unlike a NULL interval"""
+    return row.same_type() and row.takes(r"interval\w+", "NULL") and row.takes(TEXT)
+
+
+@rule(ANY_CALL)
+def skipped_failure(row: Finding) -> bool:
+    """an argument fails in both, but Hive skips it where another is NULL"""
+    return row.ours.text.startswith("FAILED: Execution") and row.takes("error") and row.takes(r"\w+", "^NULL$")
 
 
 @rule(COMPARISON)
