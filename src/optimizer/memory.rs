@@ -65,7 +65,10 @@ fn available_bytes() -> usize {
 /// Operators that can spill take what they like of three fifths of the limit, and beyond that only an equal share.
 /// The rest stays free for those that cannot. Equal shares alone would have a sort spill with most memory unused.
 ///
-/// A small holder may overdraw the limit by a quarter. It is mostly a merge, which is about to free far more.
+/// An exchange takes what it likes of only one fifth, since it cannot be made to give anything back.
+///
+/// A small holder may overdraw the limit by a quarter. It is mostly a merge, which is about to free far more, or a sort
+/// that has spilled all it had and needs room for one batch.
 #[derive(Debug)]
 struct Pool {
     limit: usize,
@@ -104,9 +107,13 @@ impl MemoryPool for Pool {
         let total = usage.bytes.saturating_add(additional);
         let own = reservation.size().saturating_add(additional);
         let share = (self.limit / 5 * 2 / usage.spilling_consumers.max(1)).max(FEW_BATCHES.min(self.limit / 6));
+        let is_exchange = reservation.consumer().name().starts_with("RepartitionExec");
+        let overdrawn = self.limit.saturating_add(self.limit / 4);
         let ceiling = match reservation.consumer().can_spill() {
+            true if own > share && is_exchange => self.limit / 5,
+            true if reservation.size() == 0 && own <= self.limit / 4 && !is_exchange => overdrawn,
             true if own > share => self.limit / 5 * 3,
-            false if own <= self.limit / 8 => self.limit.saturating_add(self.limit / 4),
+            false if own <= self.limit / 8 => overdrawn,
             _ => self.limit,
         };
         if total > ceiling {
@@ -141,6 +148,18 @@ mod tests {
     fn sizes_take_the_usual_units() {
         assert_eq!(["2g", "2 GB", "2GiB", "2048mb", "2147483648"].map(parse_size), [Some(2 << 30); 5]);
         assert_eq!(["", "max", "0", "-1g", "2 parsecs"].map(parse_size), [None; 5]);
+    }
+
+    #[test]
+    fn a_sort_with_nothing_to_spill_gets_a_batch() {
+        let pool = memory_pool(&Properties::from([(MEMORY_LIMIT.into(), "1000".into())])).unwrap();
+        let [exchange, full, empty] = ["RepartitionExec[0]", "full", "empty"]
+            .map(|name| MemoryConsumer::new(name).with_can_spill(true).register(&pool));
+        exchange.try_grow(200).unwrap();
+        assert!(exchange.try_grow(1).is_err());
+        full.try_grow(400).unwrap();
+        empty.try_grow(250).unwrap();
+        assert!(empty.try_grow(1).is_err());
     }
 
     #[test]

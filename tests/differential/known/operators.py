@@ -43,8 +43,8 @@ def negative_zero_in_list(row: Finding) -> bool:
 
 @rule(r"\(_ (<=>|IS DISTINCT FROM) _")
 def unreadable_interval(row: Finding) -> bool:
-    """Hive takes text that is no interval for unlike a NULL interval"""
-    return row.same_type() and row.takes(r"interval\w+", "NULL") and row.takes(TEXT)
+    """Hive's <=> of an interval and text that is none is NULL, or false beside a NULL"""
+    return row.same_type() and row.takes(r"interval\w+") and row.takes(TEXT) and not row.ours.is_null()
 
 
 @rule(ANY_CALL)
