@@ -104,7 +104,7 @@ async fn route(
     if let Some(previous) = previous.filter(|_| router.rows_seen() < SMALL_INPUT_ROWS) {
         previous.await.ok();
     }
-    router.finish().await
+    router.finish()
 }
 
 /// The first error ends the other tasks.

@@ -8,8 +8,7 @@ use arrow::array::RecordBatch;
 use datafusion::execution::TaskContext;
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryLimit, MemoryReservation};
 use hive_serde::format::FileFormat;
-use parking_lot::Mutex;
-use tokio::sync::Semaphore;
+use parking_lot::{Condvar, Mutex};
 
 use super::file::OpenFile;
 use super::job::{Job, MAX_FILES, MAX_PARTITIONS};
@@ -33,8 +32,28 @@ pub(super) struct Outlet {
     pub is_direct: bool,
     address: Address,
     format: Arc<dyn FileFormat>,
-    turns: Semaphore,
     state: Mutex<State>,
+    turn_ended: Condvar,
+}
+
+struct Turn<'a>(&'a Outlet);
+
+impl Outlet {
+    /// Blocks, for as long as another thread takes to write a batch. A task that waited instead would be woken on that
+    /// thread, and the two would share one core.
+    fn take_turn(&self) -> Turn<'_> {
+        let mut state = self.state.lock();
+        self.turn_ended.wait_while(&mut state, |state| state.turns_taken > state.extra_turns);
+        state.turns_taken += 1;
+        Turn(self)
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        self.0.state.lock().turns_taken -= 1;
+        self.0.turn_ended.notify_all();
+    }
 }
 
 #[derive(Default)]
@@ -42,6 +61,7 @@ struct State {
     /// Open files that no thread is writing to.
     idle: Vec<OpenFile>,
     created: u32,
+    turns_taken: u64,
     extra_turns: u64,
     bytes: u64,
 }
@@ -97,8 +117,8 @@ impl Outlets {
             is_direct: id < MOST_OPEN_OUTLETS && self.job.sorted_by().is_empty(),
             format: self.job.format_for(&address.0)?,
             address: address.clone(),
-            turns: Semaphore::new(1),
             state: Mutex::default(),
+            turn_ended: Condvar::new(),
         });
         registry.ids.insert(address, id);
         registry.outlets.push(Arc::clone(&outlet));
@@ -110,8 +130,8 @@ impl Outlets {
     }
 
     /// Writing no rows still makes a file.
-    pub async fn write(&self, outlet: &Outlet, payload: &RecordBatch) -> Result<()> {
-        let turn = outlet.turns.acquire().await;
+    pub fn write(&self, outlet: &Outlet, payload: &RecordBatch) -> Result<()> {
+        let turn = outlet.take_turn();
         let mut file = self.take_file(outlet)?;
         let size = |file: &OpenFile| file.written() + file.buffered() as u64 / COMPRESSION;
         let before = size(&file);
@@ -122,14 +142,14 @@ impl Outlets {
         state.bytes = (state.bytes + size(&file)).saturating_sub(before);
         if is_sized && state.bytes / (state.extra_turns + 2) >= limits.average_bytes {
             state.extra_turns += 1;
-            outlet.turns.add_permits(1);
         }
         if is_sized && file.written() >= limits.file_bytes {
             drop(state);
             return self.finish(outlet, file);
         }
         state.idle.push(file);
-        drop((state, turn));
+        drop(state);
+        drop(turn);
         self.relieve_memory()
     }
 

@@ -102,22 +102,22 @@ impl Router {
         }
         let gathered_rows: usize = self.waiting.values().map(Vec::len).sum();
         let enough_rows = GATHERED_ROWS.min(BATCH_ROWS * self.waiting.len());
-        if gathered_rows >= enough_rows || self.gathered_bytes >= GATHERED_BYTES { self.flush().await } else { Ok(()) }
+        if gathered_rows >= enough_rows || self.gathered_bytes >= GATHERED_BYTES { self.flush() } else { Ok(()) }
     }
 
     /// Writes what is still waiting. One of several numbered files is made even if it is empty.
-    pub async fn finish(mut self) -> Result<()> {
+    pub fn finish(mut self) -> Result<()> {
         let job = Arc::clone(&self.outlets.job);
         let has_own_file = job.files == FileCount::OnePerInput && job.buckets.is_none() && job.content == Content::Rows;
         if self.rows_seen == 0 && self.is_one_of_several && has_own_file && !job.partition.contains(&None) {
             let outlet = self.outlets.at((job.partition.clone(), Some(self.input as u32)))?;
-            self.outlets.write(&outlet, &RecordBatch::new_empty(Arc::clone(&self.schema))).await?;
+            self.outlets.write(&outlet, &RecordBatch::new_empty(Arc::clone(&self.schema)))?;
             self.outlets.close(&outlet)?;
         }
-        self.flush().await
+        self.flush()
     }
 
-    async fn flush(&mut self) -> Result<()> {
+    fn flush(&mut self) -> Result<()> {
         let gathered = std::mem::take(&mut self.gathered);
         let batches: Vec<&RecordBatch> = gathered.iter().collect();
         let all_rows: usize = gathered.iter().map(RecordBatch::num_rows).sum();
@@ -126,12 +126,12 @@ impl Router {
             let outlet = self.outlets.by_id(id);
             if rows.len() == all_rows {
                 for batch in &gathered {
-                    self.outlets.write(&outlet, batch).await?;
+                    self.outlets.write(&outlet, batch)?;
                 }
                 continue;
             }
             for rows in rows.chunks(BATCH_ROWS) {
-                self.outlets.write(&outlet, &interleave_record_batch(&batches, rows)?).await?;
+                self.outlets.write(&outlet, &interleave_record_batch(&batches, rows)?)?;
             }
         }
         Ok(())

@@ -95,7 +95,7 @@ async fn sort_and_write(
             if let Some(previous) = current.take_if(|outlet| outlet.id != id) {
                 outlets.close(&previous)?;
             }
-            outlets.write(current.get_or_insert_with(|| outlets.by_id(id)), &rows.slice(start, length)).await?;
+            outlets.write(current.get_or_insert_with(|| outlets.by_id(id)), &rows.slice(start, length))?;
             start += length;
         }
     }
