@@ -29,7 +29,7 @@ mod url;
 mod window;
 mod xpath;
 
-pub use bind::{Modifiers, OrderKey, Over, call, fuse};
+pub use bind::{Modifiers, OrderKey, Over, call, fuse, to_datafusion};
 pub use cast::{assign, cast};
 pub use context::CallContext;
 pub use hive_serde::{Error, Result};

@@ -23,6 +23,4 @@ pub use installation::Installation;
 pub use session::{Java, Statement, on_own_task};
 pub use table::plan_table_functions;
 
-fn to_datafusion(error: hive_serde::Error) -> datafusion::error::DataFusionError {
-    datafusion::error::DataFusionError::External(Box::new(error))
-}
+use hive_functions::to_datafusion;

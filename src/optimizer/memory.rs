@@ -24,15 +24,12 @@ pub(crate) fn memory_pool(settings: &Properties) -> Result<Arc<dyn MemoryPool>> 
     Ok(Arc::new(Pool { limit, usage: Mutex::default() }))
 }
 
-/// A pool for one statement, if the settings ask for another limit than `current` has.
-pub(super) fn pool_in_place_of(
-    current: &Arc<dyn MemoryPool>,
-    settings: &Properties,
-) -> Result<Option<Arc<dyn MemoryPool>>> {
-    match (stated_limit(settings)?, current.memory_limit()) {
-        (None, _) => Ok(None),
-        (Some(stated), MemoryLimit::Finite(limit)) if stated == limit => Ok(None),
-        _ => memory_pool(settings).map(Some),
+/// The host's pool, or one of the statement's own if the settings ask for another limit.
+pub(super) fn statement_pool(host: &Arc<dyn MemoryPool>, settings: &Properties) -> Result<Arc<dyn MemoryPool>> {
+    match (stated_limit(settings)?, host.memory_limit()) {
+        (None, _) => Ok(Arc::clone(host)),
+        (Some(stated), MemoryLimit::Finite(limit)) if stated == limit => Ok(Arc::clone(host)),
+        _ => memory_pool(settings),
     }
 }
 

@@ -101,7 +101,7 @@ fn is_on(settings: &Properties, key: &str) -> bool {
 /// Adds our rules to the state that plans one statement.
 pub(crate) fn install(mut state: SessionState, settings: &Properties) -> crate::Result<SessionStateBuilder> {
     let host = Arc::clone(state.runtime_env());
-    let pool = memory::pool_in_place_of(&host.memory_pool, settings)?.unwrap_or_else(|| Arc::clone(&host.memory_pool));
+    let pool = memory::statement_pool(&host.memory_pool, settings)?;
     let disks = exchange_files::install(state.config_mut().options_mut(), &host.disk_manager)?;
     let runtime = RuntimeEnvBuilder::from_runtime_env(&host).with_memory_pool(pool);
     let runtime = RuntimeEnvBuilder { disk_manager: None, ..runtime }.with_disk_manager_builder(disks).build_arc()?;

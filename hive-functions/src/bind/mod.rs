@@ -120,7 +120,7 @@ impl Function {
     }
 }
 
-pub(crate) fn to_datafusion(error: Error) -> DataFusionError {
+pub fn to_datafusion(error: Error) -> DataFusionError {
     DataFusionError::External(Box::new(error))
 }
 

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::HiveMetastore;
 use super::connection::Failure;
 use super::journal::{CommitName, Journal, Record, TABLE_FOLDER};
-use crate::commit::Workspace;
+use crate::commit::{TRASH_PREFIX, Workspace};
 use crate::metastore::{CommitId, Move, Step};
 use crate::{DataFile, Error, Location, Result};
 
@@ -128,7 +128,7 @@ impl HiveMetastore {
         }
         let is_inside = |at: &Location| directories.iter().any(|directory| directory.contains(at));
         let is_trash =
-            |at: &Location| at.path().split('/').any(|name| name == ".trash" || name.starts_with(".hive-trash_"));
+            |at: &Location| at.path().split('/').any(|name| name == ".trash" || name.starts_with(TRASH_PREFIX));
         let is_harmless = |step: &Step| match step {
             Step::MakeDirectory(_) => true,
             Step::Rename { from, to } if is_inside(to) => is_inside(from) || Workspace::is_staging(&name.owner, from),
