@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use hive_catalog::{Location, Warehouse, directs_storage};
 
-use crate::settings::{MEMORY_LIMIT, current_name, is_fixed_at_start};
+use crate::settings::{MEMORY_LIMIT, SCHEDULER, current_name, is_fixed_at_start};
 use crate::{Error, ErrorKind, Result};
 
 /// The limits of a session. A program that runs other people's statements should start from [`Access::confined`].
@@ -39,8 +39,8 @@ impl Access {
         if is_fixed_at_start(key) {
             return Err(denied(&format!("change {key} once it has started; use --hiveconf or hive-site.xml")));
         }
-        // Another address for storage would be sent the process's credentials, and the warehouse's data.
-        if (key == MEMORY_LIMIT || directs_storage(current_name(key))) && self.roots.is_some() {
+        // Another address for storage or a cluster would be sent the process's credentials, and the warehouse's data.
+        if (key == MEMORY_LIMIT || key == SCHEDULER || directs_storage(current_name(key))) && self.roots.is_some() {
             return Err(denied(&format!("change {key}")));
         }
         Ok(())

@@ -5,7 +5,13 @@
 
 mod access;
 mod async_method;
+#[cfg(feature = "cluster")]
+pub mod cluster;
+#[cfg(not(feature = "cluster"))]
+#[path = "cluster/absent.rs"]
+mod cluster;
 mod commands;
+mod engine;
 mod error;
 mod optimizer;
 mod options;

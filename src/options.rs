@@ -7,8 +7,9 @@ use std::sync::Arc;
 use hive_catalog::Location;
 use hive_serde::format::Formats;
 
+use crate::cluster::Cluster;
 use crate::settings::{Variables, WAREHOUSE_DIR, read_site_file};
-use crate::{Access, Error, Result};
+use crate::{Access, Error, Result, Settings};
 
 pub(crate) type WaitListener = Arc<dyn Fn(&str) + Send + Sync>;
 
@@ -22,6 +23,7 @@ pub struct HiveOptions {
     pub(crate) access: Access,
     pub(crate) formats: Formats,
     pub(crate) on_wait: Option<WaitListener>,
+    pub(crate) cluster: Option<Arc<dyn Cluster>>,
 }
 
 impl HiveOptions {
@@ -74,6 +76,19 @@ impl HiveOptions {
     /// `listener` is told at once when a statement has to wait for another.
     pub fn on_wait(self, listener: impl Fn(&str) + Send + Sync + 'static) -> Self {
         Self { on_wait: Some(Arc::new(listener)), ..self }
+    }
+
+    /// What `hive.execution.engine=ballista` sends statements to. A sibling has that of its session.
+    #[cfg(feature = "cluster")]
+    pub fn cluster(self, cluster: impl Cluster + 'static) -> Self {
+        Self { cluster: Some(Arc::new(cluster)), ..self }
+    }
+
+    /// The settings with which a session would start.
+    pub fn settings(&self) -> Result<Settings> {
+        let mut variables = Variables::new(Settings::default(), &self.access, self.user.as_deref().unwrap_or_default());
+        self.apply(&mut variables)?;
+        Ok(variables.settings)
     }
 
     /// Adds these settings and variables to `variables`, with the references in their values replaced.

@@ -4,7 +4,6 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BinaryArray, RecordBatch, StringViewArray};
-use datafusion::execution::SessionState;
 use datafusion::logical_expr::LogicalPlan;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
@@ -12,10 +11,11 @@ use hive_dialect::resolver::{OutputColumn, ResolvedQuery};
 use hive_serde::types::schema_of;
 use hive_serde::{Column, HiveType};
 
+use crate::engine::Engine;
 use crate::optimizer::with_second_try;
 use crate::physical::result_stream;
 use crate::session::worker;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// Batches with an array for each [`Output::columns`], of the type that `HiveType::arrow` gives.
 /// Dropping the stream stops the query.
@@ -35,7 +35,7 @@ pub struct Output {
 }
 
 pub(crate) enum Source {
-    Plan(Box<SessionState>, Box<LogicalPlan>),
+    Plan(Box<Engine>, Box<LogicalPlan>),
     Rows(Rows),
 }
 
@@ -66,8 +66,8 @@ impl Output {
         Self { verbatim: true, ..Self::new(columns, batches.boxed()) }
     }
 
-    pub(crate) fn query(state: SessionState, query: ResolvedQuery) -> Self {
-        Self { columns: query.columns, source: Source::Plan(Box::new(state), Box::new(query.plan)), ..Self::none() }
+    pub(crate) fn query(engine: Engine, query: ResolvedQuery) -> Self {
+        Self { columns: query.columns, source: Source::Plan(Box::new(engine), Box::new(query.plan)), ..Self::none() }
     }
 
     fn new(columns: Vec<Column>, rows: Rows) -> Self {
@@ -79,17 +79,23 @@ impl Output {
     pub fn stream(self) -> Rows {
         match self.source {
             Source::Rows(rows) => rows,
-            Source::Plan(state, plan) => {
-                let java = state.config().get_extension::<hive_java::Statement>().map(|java| java.cancel_on_drop());
+            Source::Plan(engine, plan) => {
+                let java =
+                    engine.state.config().get_extension::<hive_java::Statement>().map(|java| java.cancel_on_drop());
                 let uses_java = java.is_some();
                 let started = worker::run(move || async move {
                     // Once a row has been handed on, it is too late for another try.
                     let start = || async {
-                        let rows = result_stream(state.create_physical_plan(&plan).await?, state.task_ctx())?;
+                        let rows = result_stream(engine.plan(&plan).await?, engine.state.task_ctx())?;
                         let mut rows = if uses_java { hive_java::on_own_task(rows) } else { rows }.fuse();
                         Ok(stream::iter(rows.try_next().await?.map(Ok)).chain(rows))
                     };
-                    Ok(with_second_try(&state, start).await?.err_into::<Error>())
+                    let mut outcome = with_second_try(&engine.state, start).await.map_err(Error::from);
+                    // A cluster has lost the rows of a finished job.
+                    if outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Conflict) {
+                        outcome = with_second_try(&engine.state, start).await.map_err(Error::from);
+                    }
+                    Ok(outcome?.err_into::<Error>())
                 });
                 let rows = AssertUnwindSafe(stream::once(started).try_flatten()).catch_unwind();
                 let rows = rows.map(move |batch| {

@@ -7,6 +7,7 @@ mod bucketing;
 mod commit;
 mod dfs;
 mod error;
+mod executor_files;
 mod file_context;
 pub mod hive_objects;
 pub mod layout;
@@ -32,6 +33,7 @@ pub mod write;
 pub use bucketing::{BucketLayout, is_sorted};
 pub use dfs::Dfs;
 pub use error::{Error, ObjectKind, Result};
+pub use executor_files::{ExecutorFiles, SharedStorage};
 pub use file_context::FileContext;
 pub use location::Location;
 pub use locks::{HiveLock, LockRecord};
@@ -41,6 +43,11 @@ pub use model::*;
 pub use options::{TransactionOptions, WaitListener};
 pub use service::{LocationCheck, MetastoreService};
 pub use session::WarehouseSession;
-pub use storage::{DataFile, FileOwner, FileStatus, NewFile, concurrently, directs_storage};
+pub use storage::{DataFile, FileOwner, FileStatus, NewFile, concurrently, configures_storage, directs_storage};
 pub use transaction::{CommitExtras, CopiedCatalog, StatisticsUpdate, Transaction};
 pub use warehouse::Warehouse;
+
+type Plan = std::sync::Arc<dyn datafusion::physical_plan::ExecutionPlan>;
+
+/// Gives a plan that yields the same rows, from wherever the statement's engine runs it.
+pub type Placer<'a> = &'a (dyn Fn(Plan) -> datafusion::common::Result<Plan> + Sync);

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use hive_serde::{Notices, Properties};
 
+use crate::layout::DEFAULT_PARTITION;
 use crate::{Error, Result};
 
 /// Is given a message for the user, at once, when a statement starts to wait for a lock.
@@ -40,6 +41,11 @@ impl fmt::Debug for TransactionOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("TransactionOptions").field("user", &self.user).finish_non_exhaustive()
     }
+}
+
+pub(crate) fn default_partition_name(settings: &Properties) -> &str {
+    let name = settings.get("hive.exec.default.partition.name");
+    name.filter(|name| !name.is_empty()).map_or(DEFAULT_PARTITION, String::as_str)
 }
 
 fn seconds(count: f64) -> Duration {

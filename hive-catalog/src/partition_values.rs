@@ -18,7 +18,7 @@ pub(crate) fn parse<'a>(
     ty: &HiveType,
     texts: impl Iterator<Item = &'a str>,
 ) -> Result<ArrayRef> {
-    let default = context.transaction.default_partition_name();
+    let default = context.default_partition_name();
     // A VARCHAR must not cut the default name short: written back, it would name another partition.
     let ty = if shows_default_name(ty) { &HiveType::String } else { ty };
     let texts = texts.map(|text| (text != default || shows_default_name(ty)).then_some(text));
@@ -37,5 +37,5 @@ pub(crate) fn spell(context: &FileContext, ty: &HiveType, values: &ArrayRef, row
         }
         _ => Printer::new(values.as_ref(), ty, context.time_zone)?.text(row),
     };
-    Ok(Some(text).filter(|text| !text.is_empty() && text != context.transaction.default_partition_name()))
+    Ok(Some(text).filter(|text| !text.is_empty() && text != context.default_partition_name()))
 }

@@ -60,8 +60,8 @@ pub struct Arguments {
     #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with_all = ["execute", "file"])]
     pub check: Vec<PathBuf>,
 
-    /// For the metastore service: its port
-    #[arg(short = 'p', value_name = "PORT", requires = "service")]
+    /// For the metastore service or an executor: its port
+    #[arg(short = 'p', long, value_name = "PORT", requires = "service")]
     pub port: Option<u16>,
 
     /// What to run
@@ -85,6 +85,12 @@ pub enum Service {
     Hiveserver2,
     /// Serve the catalog to Spark, Hive and other clients of Hive's metastore
     Metastore,
+    /// Schedule the tasks of a cluster
+    #[cfg(feature = "cluster")]
+    Scheduler,
+    /// Run the tasks of a cluster
+    #[cfg(feature = "cluster")]
+    Executor,
     /// Print the hash of the password on standard input, for the server's password file
     Password,
     /// Copy the catalog to another metastore
@@ -132,7 +138,10 @@ pub fn site_options() -> Result<HiveOptions> {
     let of_hadoop =
         |name| configuration_file(name).or_else(|| Some(hadoop.as_ref()?.join(name)).filter(|path| path.is_file()));
     let files = [of_hadoop("core-site.xml"), of_hadoop("hdfs-site.xml"), configuration_file("hive-site.xml")];
-    files.into_iter().flatten().try_fold(HiveOptions::new(), HiveOptions::site_file)
+    let options = HiveOptions::new();
+    #[cfg(feature = "cluster")]
+    let options = options.cluster(hive_cluster::Ballista::new());
+    files.into_iter().flatten().try_fold(options, HiveOptions::site_file)
 }
 
 fn configuration_file(name: &str) -> Option<PathBuf> {

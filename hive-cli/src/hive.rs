@@ -45,6 +45,8 @@ async fn run(arguments: &Arguments) -> Result<(), Stop> {
         Service::Hiveserver2 => server::serve(arguments.options().map_err(Stop::failed)?).await.map_err(Stop::failed),
         Service::Copycatalog => copy_catalog::run(arguments).map_err(Stop::failed),
         Service::Metastore => server::serve_metastore(arguments).await.map_err(Stop::failed),
+        #[cfg(feature = "cluster")]
+        Service::Scheduler | Service::Executor => server::serve_cluster(arguments).await.map_err(Stop::failed),
         Service::Password => server::print_password_hash().map_err(Stop::failed),
     }
 }

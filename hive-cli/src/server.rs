@@ -1,4 +1,4 @@
-//! `hive --service hiveserver2` and `metastore`, and the service that hashes passwords.
+//! The services of `hive --service` that listen on a port, and the one that hashes passwords.
 
 use std::io::{self, IsTerminal};
 
@@ -36,6 +36,23 @@ pub async fn serve_metastore(arguments: &Arguments) -> Result<()> {
     tell(&format!("Listening at {}", server.uri()?));
     server.serve(stop).await;
     Ok(())
+}
+
+#[cfg(feature = "cluster")]
+pub async fn serve_cluster(arguments: &Arguments) -> Result<()> {
+    let (options, stop) = (arguments.options()?, stop_signal()?);
+    match (arguments.service, arguments.port) {
+        (crate::arguments::Service::Executor, port) => {
+            let executor = hive_cluster::Executor::new(options, port, tell)?;
+            if arguments.silent { executor } else { executor.logging_tasks() }.serve(stop).await
+        }
+        (_, Some(_)) => Err(datafusion_hive::Error::invalid("a scheduler's port is that of hive.ballista.scheduler")),
+        (_, None) => {
+            let scheduler = hive_cluster::Scheduler::bind(&options, tell).await?;
+            tell(&format!("Listening at {}", scheduler.address()));
+            scheduler.serve(stop).await
+        }
+    }
 }
 
 /// Prints the hash of the password on standard input.

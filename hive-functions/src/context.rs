@@ -21,6 +21,9 @@ pub struct CallContext {
     /// Of the transactional table that the statement writes. It is set after binding, and read while rows flow.
     pub write_id: Arc<OnceLock<i64>>,
     pub settings: Arc<Properties>,
+    /// On a cluster, the number of the task that makes the call, and how many make it.
+    pub task: u32,
+    pub tasks: u32,
 }
 
 impl CallContext {
@@ -46,6 +49,8 @@ impl Default for CallContext {
             may_read_files: true,
             write_id: Arc::default(),
             settings: Arc::default(),
+            task: 0,
+            tasks: 1,
         }
     }
 }

@@ -29,7 +29,9 @@ mod url;
 mod window;
 mod xpath;
 
-pub use bind::{Modifiers, OrderKey, Over, call, fuse, to_datafusion};
+pub use bind::{
+    Description, Modifiers, OrderKey, Over, Recipe, call, describe, describe_aggregate, fuse, fused, to_datafusion,
+};
 pub use cast::{assign, cast};
 pub use context::CallContext;
 pub use hive_serde::{Error, Result};

@@ -94,7 +94,8 @@ fn assert_true(call: Call<'_>) -> Result<TypedExpr> {
     })
 }
 
-/// The write id, then a count of the statement's rows. One count serves all threads, in Hive's bits for task and row.
+/// The write id, then a count of the statement's rows, in Hive's bits for task and row. One count serves all threads,
+/// and the tasks of a cluster take its numbers in turn.
 fn surrogate_key(call: Call<'_>) -> Result<TypedExpr> {
     let bits: Vec<_> = call.args.iter().map(TypedExpr::as_integer).collect();
     let count_bits = match bits[..] {
@@ -103,14 +104,15 @@ fn surrogate_key(call: Call<'_>) -> Result<TypedExpr> {
         _ => return Err(call.error("give no arguments, or two positive constants whose sum is at most 63")),
     };
     let (write_id, next) = (Arc::clone(&call.context.write_id), AtomicU64::new(0));
+    let (task, tasks) = (u64::from(call.context.task), u64::from(call.context.tasks));
     call.volatile().kernel(Vec::new(), HiveType::BigInt, move |inputs| {
         let missing = || Error::invalid("surrogate_key works only in a statement that writes a transactional table");
         let (write_id, rows) = (write_id.get().ok_or_else(missing)?.cast_unsigned(), inputs.rows() as u64);
         let first = next.fetch_add(rows, Ordering::Relaxed);
-        if write_id.leading_zeros() < count_bits || first + rows > 1 << count_bits {
+        if write_id.leading_zeros() < count_bits || (first + rows) * tasks > 1 << count_bits {
             return Err(Error::invalid("surrogate_key: the write id or the number of rows does not fit its bits"));
         }
-        let keys = (first..first + rows).map(|count| (write_id << count_bits | count).cast_signed());
+        let keys = (first..first + rows).map(|count| (write_id << count_bits | (count * tasks + task)).cast_signed());
         Ok(Arc::new(Int64Array::from_iter_values(keys)))
     })
 }
@@ -126,7 +128,7 @@ fn in_file(call: Call<'_>) -> Result<TypedExpr> {
     let path = added.map(PathBuf::from).find(|added| added.file_name() == name.file_name()).unwrap_or(name.to_owned());
     // Read when the first row needs it: checking or explaining a statement touches no data.
     let lines = OnceLock::new();
-    call.map((TEXT, TEXT), move |(text, _)| {
+    call.only_here().map((TEXT, TEXT), move |(text, _)| {
         let lines = lines.get_or_init(|| {
             std::fs::read_to_string(&path)
                 .map(|all| all.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect::<HashSet<_>>())

@@ -79,9 +79,14 @@ impl Function {
         Self::new(Kind::Table, name, class, binder)
     }
 
-    /// Names the kernels of a construct that has no row, such as CAST.
-    pub(crate) const fn syntax(name: &'static str) -> Self {
-        Self::scalar(name, "", |call| Err(call.wrong_count()))
+    /// Names the kernels of a construct that has no row, such as CAST. `binder` makes them again from their arguments.
+    pub(crate) const fn syntax(name: &'static str, binder: Binder) -> Self {
+        Self::scalar(name, "", binder)
+    }
+
+    /// Names kernels that no call could make again.
+    pub(crate) const fn label(name: &'static str) -> Self {
+        Self::syntax(name, |call| Err(call.wrong_count()))
     }
 
     pub(crate) const fn also(self, aliases: &'static [&'static str]) -> Self {

@@ -27,7 +27,7 @@ mod writable;
 
 pub use codec::json;
 pub use error::{Error, Result};
-pub use notices::Notices;
+pub use notices::{Notices, Tally};
 pub use time::Zone;
 pub use types::{Column, HiveType};
 

@@ -48,7 +48,7 @@ fn is_small(plan: &Plan) -> bool {
 }
 
 #[derive(Debug)]
-struct InOrderExec {
+pub(crate) struct InOrderExec {
     input: Plan,
     properties: Arc<PlanProperties>,
 }

@@ -55,13 +55,13 @@ fn loses_constants(plan: &Plan) -> bool {
 
 /// Passes its input on, but not what is known about its values. No sort is pushed through it.
 #[derive(Debug)]
-pub(super) struct FenceExec {
+pub(crate) struct FenceExec {
     input: Plan,
     properties: Arc<PlanProperties>,
 }
 
 impl FenceExec {
-    fn over(input: Plan) -> Plan {
+    pub fn over(input: Plan) -> Plan {
         let orderings = input.equivalence_properties().oeq_class().iter().cloned();
         let known = EquivalenceProperties::new_with_orderings(input.schema(), orderings);
         let properties = Arc::new(PlanProperties::clone(input.properties()).with_eq_properties(known));

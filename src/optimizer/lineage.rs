@@ -21,10 +21,10 @@ use super::first_row::FirstRowExec;
 use super::join_constants::FenceExec;
 use super::{Plan, PlanResult};
 
-pub(super) type KeyPair = (PhysicalExprRef, PhysicalExprRef);
+pub(crate) type KeyPair = (PhysicalExprRef, PhysicalExprRef);
 
 /// What DataFusion's four kinds of join have in common.
-pub(super) struct Join<'a> {
+pub(crate) struct Join<'a> {
     pub sides: [&'a Plan; 2],
     pub kind: JoinType,
     pub on: &'a [KeyPair],
@@ -62,6 +62,14 @@ impl<'a> Join<'a> {
         !matches!((self.kind, side), (JoinType::Full, _) | (JoinType::Left, 1) | (JoinType::Right, 0))
     }
 
+    /// Whether separate processes can each join all of this side with a part of the other. That fails if its rows are
+    /// put out for what they matched, or did not match, in the whole.
+    pub fn can_be_broadcast(&self, side: usize) -> bool {
+        use JoinType::*;
+        let kind = if side == 0 { self.kind } else { self.kind.swap() };
+        matches!(kind, Inner | Right | RightSemi | RightAnti | RightMark) && !self.is_null_aware
+    }
+
     /// The other side's key that is compared with `key` of `side`.
     pub fn partner(&self, side: usize, key: &PhysicalExprRef) -> Option<&'a PhysicalExprRef> {
         self.on.iter().find_map(|(left, right)| {
@@ -81,7 +89,7 @@ pub(super) fn side_index(side: JoinSide) -> Option<usize> {
     }
 }
 
-pub(super) fn as_column(expr: &PhysicalExprRef) -> Option<usize> {
+pub(crate) fn as_column(expr: &PhysicalExprRef) -> Option<usize> {
     expr.downcast_ref::<Column>().map(Column::index)
 }
 

@@ -4,6 +4,8 @@
 //! and files listed, so a scan can be asked about its rows (`estimate`).
 
 mod buckets;
+#[cfg(feature = "cluster")]
+mod distributed;
 mod early_groups;
 mod estimate;
 mod exchange_files;
@@ -38,6 +40,8 @@ use datafusion::physical_plan::{ExecutionPlan, displayable};
 use hive_serde::Properties;
 use itertools::Itertools;
 
+#[cfg(feature = "cluster")]
+pub(crate) use distributed::*;
 pub(crate) use memory::memory_pool;
 pub(crate) use second_try::with_second_try;
 
@@ -51,8 +55,8 @@ type PlanResult<T = Plan> = datafusion::common::Result<T>;
 type Rule = Arc<dyn PhysicalOptimizerRule + Send + Sync>;
 
 /// Which rules are on, and what they may assume. Each switch is the setting with which Hive has the like.
-#[derive(Debug, Clone, Copy)]
-struct Options {
+#[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Options {
     join_order: bool,
     broadcast_joins: bool,
     bucket_joins: bool,
@@ -65,6 +69,8 @@ struct Options {
     shared_work: bool,
     /// False once the statement has run out of memory.
     trusts_estimates: bool,
+    /// Whether each thread is a task of a cluster, which shares nothing with the others.
+    is_distributed: bool,
     threads: usize,
     /// The bytes that one operator which cannot spill is planned to hold.
     operator_memory: f64,
@@ -85,6 +91,7 @@ impl Options {
             early_groups: is_on("hive.transpose.aggr.join"),
             shared_work: is_on("hive.optimize.shared.work"),
             trusts_estimates: true,
+            is_distributed: false,
             threads,
             operator_memory: match memory {
                 MemoryLimit::Finite(bytes) => bytes as f64 / 3.0,
@@ -99,13 +106,24 @@ fn is_on(settings: &Properties, key: &str) -> bool {
 }
 
 /// Adds our rules to the state that plans one statement.
-pub(crate) fn install(mut state: SessionState, settings: &Properties) -> crate::Result<SessionStateBuilder> {
+pub(crate) fn install(
+    mut state: SessionState,
+    settings: &Properties,
+    cluster_cores: Option<usize>,
+) -> crate::Result<SessionStateBuilder> {
+    if let Some(cores) = cluster_cores {
+        let config = state.config_mut().options_mut();
+        config.execution.target_partitions = cores;
+        // It would cost a stage, and its rows could not be routed alike a second time.
+        config.optimizer.enable_round_robin_repartition = false;
+    }
     let host = Arc::clone(state.runtime_env());
     let pool = memory::statement_pool(&host.memory_pool, settings)?;
     let disks = exchange_files::install(state.config_mut().options_mut(), &host.disk_manager)?;
     let runtime = RuntimeEnvBuilder::from_runtime_env(&host).with_memory_pool(pool);
     let runtime = RuntimeEnvBuilder { disk_manager: None, ..runtime }.with_disk_manager_builder(disks).build_arc()?;
     let options = Options::new(settings, state.config().target_partitions(), runtime.memory_pool.memory_limit());
+    let options = Options { is_distributed: cluster_cores.is_some(), ..options };
     configure(state.config_mut().options_mut(), &options)?;
     let distrust = Arc::new(Distrust::default());
     if is_on(settings, "hive.query.reexecution.enabled") {

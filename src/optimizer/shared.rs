@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use arrow::datatypes::{Field, Schema, SchemaRef};
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
-use datafusion::common::{Column, DFSchema, DataFusionError};
+use datafusion::common::{Column, DataFusionError};
 use datafusion::datasource::provider_as_source;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, TableType};
@@ -20,7 +20,6 @@ use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
 use futures::future::{BoxFuture, Shared};
 use futures::{FutureExt, TryFutureExt, TryStreamExt, stream};
-use hive_dialect::nodes::SharedScan;
 use tokio::sync::OnceCell;
 
 use super::lineage::select;
@@ -127,10 +126,7 @@ impl SharedTable {
     }
 
     async fn plan_source(&self, state: &dyn Session) -> PlanResult {
-        let spool = Arc::new(Spool::new(state.create_physical_plan(&self.plan).await?));
-        let reader =
-            Arc::clone(&spool).scan(&SharedScan { id: 0, schema: Arc::new(DFSchema::try_from(self.schema())?) })?;
-        Ok(Arc::new(SharedExec { name: self.name.clone(), spool, reader, filled: OnceLock::new() }))
+        Ok(SharedExec::plan(&self.name, state.create_physical_plan(&self.plan).await?, &self.schema))
     }
 }
 
@@ -139,14 +135,20 @@ type Filling = Shared<BoxFuture<'static, Result<(), Arc<DataFusionError>>>>;
 
 /// Stands in a plan at each use. The first use that is polled runs the source.
 #[derive(Debug)]
-pub(super) struct SharedExec {
-    name: String,
+pub(crate) struct SharedExec {
+    pub name: String,
     spool: Arc<Spool>,
     reader: Plan,
     filled: OnceLock<Filling>,
 }
 
 impl SharedExec {
+    pub fn plan(name: &str, source: Plan, schema: &SchemaRef) -> Plan {
+        let spool = Arc::new(Spool::new(source));
+        let reader = Arc::clone(&spool).scan(schema);
+        Arc::new(Self { name: name.to_owned(), spool, reader, filled: OnceLock::new() })
+    }
+
     pub fn source(&self) -> &Plan {
         &self.spool.source
     }

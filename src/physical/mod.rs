@@ -22,12 +22,14 @@ use futures::future::BoxFuture;
 use hive_dialect::nodes::{Generate, SharedScan, Shuffle, Transform};
 
 pub(crate) use progress::Progress;
-pub(crate) use results::result_stream;
+pub(crate) use results::{named, result_stream};
 pub(crate) use script::ScriptHost;
 pub(crate) use shuffle::MAX_REDUCERS;
-use shuffle::ShuffleExec;
+pub(crate) use shuffle::ShuffleExec;
 pub(crate) use spool::Spool;
-use transform::TransformExec;
+#[cfg(feature = "cluster")]
+pub(crate) use spool::SpoolExec;
+pub(crate) use transform::TransformExec;
 
 use crate::Settings;
 use crate::async_method::async_method;
@@ -89,11 +91,16 @@ impl HivePlanner {
         Ok(if let (Some(shuffle), [input]) = (node.downcast_ref::<Shuffle>(), inputs) {
             Some(Arc::new(ShuffleExec::plan(shuffle, input.clone(), &self.settings, session, planning)?))
         } else if let (Some(transform), [input]) = (node.downcast_ref::<Transform>(), inputs) {
-            Some(Arc::new(TransformExec::plan(transform, input.clone(), &self.scripts)?))
+            Some(Arc::new(TransformExec::plan(
+                &transform.script,
+                transform.schema.inner().clone(),
+                input.clone(),
+                &self.scripts,
+            )?))
         } else if let (Some(generate), [input]) = (node.downcast_ref::<Generate>(), inputs) {
             Some(generate.to_physical(hive_java::plan_table_functions(input.clone())?)?)
         } else if let Some(scan) = node.downcast_ref::<SharedScan>() {
-            session.config().get_extension::<Spool>().map(|spool| spool.scan(scan)).transpose()?
+            session.config().get_extension::<Spool>().map(|spool| spool.scan(scan.schema.inner()))
         } else {
             None
         })

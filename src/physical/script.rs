@@ -40,9 +40,9 @@ pub(crate) struct ScriptHost {
 }
 
 #[derive(Debug)]
-pub(super) struct ScriptRunner {
-    script: Arc<Script>,
-    host: Arc<ScriptHost>,
+pub(crate) struct ScriptRunner {
+    pub script: Arc<Script>,
+    pub host: Arc<ScriptHost>,
 }
 
 type Batches = BoxStream<'static, Result<RecordBatch>>;
@@ -112,12 +112,11 @@ impl ScriptRunner {
         let settings = self
             .host
             .files
-            .transaction
             .settings()
             .iter()
             .filter_map(|(key, value)| Some((key, shown(key, value)?.into_owned())))
             .filter(|(_, value)| value.len() < MAX_VARIABLE_BYTES);
-        let id_variable = self.host.files.transaction.settings().get("hive.script.operator.id.env.var");
+        let id_variable = self.host.files.settings().get("hive.script.operator.id.env.var");
         let ((stdin, feed), (output, stdout), (errors, stderr)) = (io::pipe()?, io::pipe()?, io::pipe()?);
         let child = Command::new(added.unwrap_or_else(|| program.into()))
             .args(arguments)
@@ -135,7 +134,7 @@ impl ScriptRunner {
     async fn feed(&self, mut input: Batches, stdin: PipeWriter) -> Result<()> {
         let files = &self.host.files;
         let mut writer =
-            files.formats.stream_writer(self.spec(&self.script.input), Box::new(stdin), files.transaction.notices())?;
+            files.formats.stream_writer(self.spec(&self.script.input), Box::new(stdin), files.notices())?;
         let mut written = Ok(());
         while written.is_ok()
             && let Some(batch) = input.try_next().await?
@@ -156,7 +155,7 @@ impl ScriptRunner {
             &name,
             Box::new(stdout),
             BATCH_ROWS,
-            files.transaction.notices(),
+            files.notices(),
         )? {
             block_on(sender.send(batch?)).map_err(|_| Error::cancelled())?;
         }
@@ -168,7 +167,7 @@ impl ScriptRunner {
             storage: StorageFormat { serde: format.serde.clone(), ..StorageFormat::text() },
             columns: format.columns.clone(),
             properties: format.properties.clone(),
-            settings: self.host.files.transaction.settings().clone(),
+            settings: self.host.files.settings().clone(),
             time_zone: self.host.files.time_zone,
         }
     }

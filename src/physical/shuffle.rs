@@ -32,20 +32,20 @@ use crate::{Error, Settings};
 pub(crate) const MAX_REDUCERS: usize = 10_000;
 
 #[derive(Debug)]
-pub(super) struct ShuffleExec {
+pub(crate) struct ShuffleExec {
     input: Arc<dyn ExecutionPlan>,
-    layout: Layout,
+    pub layout: Layout,
     /// The exchange and sort over `input`.
     inner: Arc<dyn ExecutionPlan>,
     properties: Arc<PlanProperties>,
 }
 
 #[derive(Debug, Clone)]
-struct Layout {
-    reducers: usize,
+pub(crate) struct Layout {
+    pub reducers: usize,
     /// The number of the reducer that a row goes to.
-    route: Option<Arc<dyn PhysicalExpr>>,
-    order: Option<LexOrdering>,
+    pub route: Option<Arc<dyn PhysicalExpr>>,
+    pub order: Option<LexOrdering>,
 }
 
 impl ShuffleExec {

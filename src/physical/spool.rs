@@ -6,20 +6,24 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use arrow::array::{RecordBatch, RecordBatchOptions};
+use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use datafusion::common::runtime::SpawnedTask;
+use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{DataFusionError, Result, internal_datafusion_err};
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use datafusion::execution::{SendableRecordBatchStream, SpillFile, TaskContext};
+use datafusion::physical_expr::{EquivalenceProperties, PhysicalExprRef};
+use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
 use datafusion::physical_plan::metrics::{ExecutionPlanMetricsSet, SpillMetrics};
-use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
-use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties, SpillManager};
+use datafusion::physical_plan::{
+    DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, Partitioning, PlanProperties, SpillManager,
+};
 use futures::future::try_join_all;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
-use hive_dialect::nodes::SharedScan;
+
+use super::named;
 
 /// More than this of one partition goes to disk, which leaves the memory to the readers' joins and sorts.
 const MEMORY_BYTES: usize = 128 << 20;
@@ -52,11 +56,15 @@ impl Spool {
         self.partitions.set(kept).map_err(|_| internal_datafusion_err!("a shared source ran twice"))
     }
 
-    pub fn scan(self: Arc<Self>, node: &SharedScan) -> Result<Arc<dyn ExecutionPlan>> {
-        let schema = node.schema.inner();
-        let reader = |partition| Arc::new(Reader { spool: self.clone(), partition, schema: schema.clone() }) as _;
-        let readers = (0..self.source.output_partitioning().partition_count()).map(reader).collect();
-        Ok(Arc::new(StreamingTableExec::try_new(schema.clone(), readers, None, [], false, None)?))
+    /// `schema` has the source's types, under the reader's own names.
+    pub fn scan(self: Arc<Self>, schema: &SchemaRef) -> Arc<dyn ExecutionPlan> {
+        let properties = PlanProperties::new(
+            EquivalenceProperties::new(schema.clone()),
+            Partitioning::UnknownPartitioning(self.source.output_partitioning().partition_count()),
+            EmissionType::Incremental,
+            Boundedness::Bounded,
+        );
+        Arc::new(SpoolExec { spool: self, properties: Arc::new(properties) })
     }
 
     fn replay(&self, partition: usize) -> Result<BoxStream<'static, Result<RecordBatch>>> {
@@ -93,25 +101,42 @@ impl fmt::Debug for Spool {
 }
 
 #[derive(Debug)]
-struct Reader {
-    spool: Arc<Spool>,
-    partition: usize,
-    /// The source's types, under the reader's own names.
-    schema: SchemaRef,
+pub(crate) struct SpoolExec {
+    pub spool: Arc<Spool>,
+    properties: Arc<PlanProperties>,
 }
 
-impl PartitionStream for Reader {
-    fn schema(&self) -> &SchemaRef {
-        &self.schema
+impl DisplayAs for SpoolExec {
+    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("SpoolExec: the shared source")
+    }
+}
+
+impl ExecutionPlan for SpoolExec {
+    fn name(&self) -> &str {
+        "SpoolExec"
     }
 
-    fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
-        let schema = self.schema.clone();
-        let rows = stream::iter([self.spool.replay(self.partition)]).try_flatten().map(move |batch| {
-            let (_, columns, row_count) = batch?.into_parts();
-            let options = RecordBatchOptions::new().with_row_count(Some(row_count));
-            Ok(RecordBatch::try_new_with_options(schema.clone(), columns, &options)?)
-        });
-        Box::pin(RecordBatchStreamAdapter::new(self.schema.clone(), rows))
+    fn properties(&self) -> &Arc<PlanProperties> {
+        &self.properties
+    }
+
+    fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
+        Vec::new()
+    }
+
+    fn apply_expressions(
+        &self,
+        _: &mut dyn FnMut(&PhysicalExprRef) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
+        Ok(TreeNodeRecursion::Continue)
+    }
+
+    fn with_new_children(self: Arc<Self>, _: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
+        Ok(self)
+    }
+
+    fn execute(&self, partition: usize, _: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
+        Ok(named(&self.schema(), self.spool.replay(partition)?))
     }
 }

@@ -12,21 +12,26 @@ use datafusion::physical_plan::execution_plan::EmissionType;
 use datafusion::physical_plan::{
     DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, Partitioning, PlanProperties,
 };
-use hive_dialect::nodes::Transform;
+use hive_dialect::nodes::Script;
 
 use super::script::{ScriptHost, ScriptRunner};
 
 #[derive(Debug)]
-pub(super) struct TransformExec {
+pub(crate) struct TransformExec {
     input: Arc<dyn ExecutionPlan>,
-    runner: Arc<ScriptRunner>,
+    pub runner: Arc<ScriptRunner>,
     properties: Arc<PlanProperties>,
 }
 
 impl TransformExec {
-    pub fn plan(node: &Transform, input: Arc<dyn ExecutionPlan>, host: &Arc<ScriptHost>) -> Result<Self> {
-        let runner = ScriptRunner::new(node.script.clone(), host.clone())?;
-        Ok(Self::new(input, Arc::new(runner), node.schema.inner().clone()))
+    pub fn plan(
+        script: &Arc<Script>,
+        schema: SchemaRef,
+        input: Arc<dyn ExecutionPlan>,
+        host: &Arc<ScriptHost>,
+    ) -> Result<Self> {
+        let runner = ScriptRunner::new(script.clone(), host.clone())?;
+        Ok(Self::new(input, Arc::new(runner), schema))
     }
 
     fn new(input: Arc<dyn ExecutionPlan>, runner: Arc<ScriptRunner>, schema: SchemaRef) -> Self {

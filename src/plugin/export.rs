@@ -29,7 +29,7 @@ pub(super) async fn data_frame(session: &HiveSession, output: Output) -> Result<
         _ if output.columns.is_empty() => {
             return Ok(DataFrame::new(session.host.state(), LogicalPlanBuilder::empty(false).build()?));
         }
-        Source::Plan(state, plan) => (*state, *plan),
+        Source::Plan(engine, plan) => (engine.into_state(), *plan),
         Source::Rows(rows) => {
             let columns: Vec<_> =
                 output.columns.iter().map(|column| hive_serde::Column::new(&column.name, column.ty.clone())).collect();

@@ -13,11 +13,13 @@ use hive_serde::format::Formats;
 use hive_serde::time::Zone;
 use hive_serde::{Notices, Properties};
 
-use super::engine;
 use super::names::{HostTables, Names};
+use super::state::statement_state;
 use super::unknowns::Unknowns;
+use crate::cluster::Coordinator;
+use crate::engine::Engine;
 use crate::physical::{HivePlanner, ScriptHost, has_shuffle};
-use crate::settings::machine_zone;
+use crate::settings::{ENGINE, machine_zone};
 use crate::{Error, ErrorKind, HiveSession, Result, Settings};
 
 pub(crate) struct StatementContext {
@@ -143,28 +145,38 @@ impl StatementContext {
     }
 
     pub fn files(&self) -> FileContext {
-        FileContext { transaction: self.warehouse.clone(), formats: self.formats.clone(), time_zone: self.time_zone }
+        FileContext::new(self.warehouse.clone(), self.formats.clone(), self.time_zone)
     }
 
-    /// The DataFusion state that plans and runs `plans`.
+    /// Whether the statement's plans are for a cluster. A rehearsal reaches none.
+    pub fn uses_cluster(&self) -> bool {
+        let is_asked = self.settings.get(ENGINE).is_some_and(|engine| engine.eq_ignore_ascii_case("ballista"));
+        is_asked && self.session.shared.scratch.is_none()
+    }
+
+    /// What plans and runs `plans`, where the settings say.
+    pub async fn engine<'a>(&self, plans: impl IntoIterator<Item = &'a LogicalPlan>) -> Result<Engine> {
+        let coordinator = if self.uses_cluster() { Some(Coordinator::connect(self).await?) } else { None };
+        Ok(Engine::new(self.state(plans, coordinator.as_ref().map(|it| it.cores()))?, coordinator))
+    }
+
+    /// The DataFusion state that plans `plans` and runs them in this process.
     pub fn state_for<'a>(&self, plans: impl IntoIterator<Item = &'a LogicalPlan>) -> Result<SessionState> {
-        let scripts = ScriptHost {
-            added: self.session.choices().resources.files(),
-            access: self.session.shared.access.clone(),
-            files: self.files(),
-        };
-        let planner = HivePlanner::new(
-            self.session.host.state_ref().read().query_planner().clone(),
-            scripts,
-            self.settings.clone(),
-            self.session.shared.progress.clone(),
-        );
-        engine::statement_state(
-            &self.session.host,
-            &self.settings,
-            planner,
-            plans.into_iter().any(has_shuffle),
-            &self.java,
-        )
+        self.state(plans, None)
+    }
+
+    fn state<'a>(
+        &self,
+        plans: impl IntoIterator<Item = &'a LogicalPlan>,
+        cluster_cores: Option<usize>,
+    ) -> Result<SessionState> {
+        let HiveSession { shared, host, .. } = &self.session;
+        let added = self.session.choices().resources.files();
+        let scripts = ScriptHost { added, access: shared.access.clone(), files: self.files() };
+        // Scans on a cluster tell nothing until they end.
+        let progress = if cluster_cores.is_some() { Arc::default() } else { shared.progress.clone() };
+        let planner =
+            HivePlanner::new(host.state_ref().read().query_planner().clone(), scripts, self.settings.clone(), progress);
+        statement_state(host, &self.settings, planner, plans.into_iter().any(has_shuffle), &self.java, cluster_cores)
     }
 }

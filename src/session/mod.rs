@@ -1,11 +1,11 @@
 //! A session: what one user has set and chosen, over a warehouse that others share.
 
 mod context;
-mod engine;
 mod java;
 mod names;
 mod paths;
 mod rehearsal;
+pub(crate) mod state;
 mod unknowns;
 pub(crate) mod worker;
 
@@ -27,6 +27,7 @@ pub(crate) use java::Definition;
 use rehearsal::Scratch;
 use worker::Interrupt;
 
+use crate::cluster::Cluster;
 use crate::commands::{Command, Resources};
 use crate::options::{WaitListener, warehouse_root};
 use crate::physical::Progress;
@@ -61,6 +62,7 @@ pub(crate) struct Shared {
     pub progress: Arc<Progress>,
     /// Only a rehearsal has one.
     pub scratch: Option<Arc<Scratch>>,
+    pub cluster: Option<Arc<dyn Cluster>>,
     java: Arc<hive_java::Java>,
     tables: WarehouseSession,
     /// The copies of remote files that were added.
@@ -83,7 +85,7 @@ impl HiveSession {
     /// Opens the warehouse, and makes it on first use.
     pub fn open(options: HiveOptions) -> Result<Self> {
         let shared = Shared::open(options)?;
-        Ok(Self::new(shared.clone(), engine::bare_context(&shared.initial.settings)?))
+        Ok(Self::new(shared.clone(), state::bare_context(&shared.initial.settings)?))
     }
 
     pub(crate) fn new(shared: Arc<Shared>, host: SessionContext) -> Self {
@@ -92,8 +94,9 @@ impl HiveSession {
 
     /// Another session on the same warehouse and memory, with its own settings and temporary tables.
     /// `options` apply on top of the settings with which this session started.
-    pub fn sibling(&self, options: HiveOptions) -> Result<Self> {
+    pub fn sibling(&self, mut options: HiveOptions) -> Result<Self> {
         options.setting_keys().try_for_each(|key| options.access.check_setting(key))?;
+        options.cluster = options.cluster.or_else(|| self.shared.cluster.clone());
         let user = options.user.clone().unwrap_or_else(|| self.shared.user.clone());
         let mut variables = Variables::new(self.shared.initial.settings.clone(), &options.access, &user);
         options.apply(&mut variables)?;
@@ -278,6 +281,7 @@ impl Shared {
             initial: variables,
             progress: Arc::default(),
             scratch,
+            cluster: options.cluster,
             java: Arc::default(),
             on_wait: options.on_wait,
             interrupt: Notify::new(),

@@ -10,7 +10,7 @@ use hive_dialect::ast::{CreateTable, Ddl, ObjectName, Statement};
 use tempfile::TempDir;
 
 use super::unknowns::{UnknownTables, Unknowns};
-use super::{Shared, StatementContext, engine};
+use super::{Shared, StatementContext, state};
 use crate::statements::write::Writes;
 use crate::{ErrorKind, HiveOptions, HiveSession, Output, Result, statements};
 
@@ -41,7 +41,7 @@ impl HiveSession {
         let warehouse =
             Warehouse::open(&Location::from_path(&scratch.0.path().join("warehouse"))?, &Default::default())?;
         let settings = variables.settings.values().clone();
-        let host = engine::bare_context(&variables.settings)?;
+        let host = state::bare_context(&variables.settings)?;
         let session = Self::new(Shared::new(warehouse, variables, user, options, Some(Arc::new(scratch))), host);
         if Warehouse::may_exist(&real, &settings) {
             copy_definitions(
@@ -122,9 +122,9 @@ async fn rehearse(cx: &StatementContext, statement: &Statement) -> Result<()> {
 
 /// Plans the writes, and commits them without rows, which makes the tables and partitions that they name.
 async fn write_nothing(cx: &StatementContext, writes: Writes) -> Result<()> {
-    let (state, _) = writes.plan_source(cx).await?;
+    let (engine, _) = writes.plan_source(cx).await?;
     for write in &writes.targets {
-        state.create_physical_plan(&write.rows).await?;
+        engine.plan(&write.rows).await?;
     }
     let staged = cx.warehouse.prepare_writes(writes.targets.into_iter().map(|write| write.target).collect())?;
     Ok(cx.warehouse.commit(staged.into_iter().map(|write| Manifest { write, files: Vec::new() }).collect())?)

@@ -9,6 +9,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("hive.auto.convert.join.noconditionaltask", "true"),
     ("hive.auto.convert.join.noconditionaltask.size", "10000000"),
     ("hive.auto.convert.sortmerge.join", "true"),
+    ("hive.ballista.parallelism", "0"),
     ("hive.cbo.enable", "true"),
     ("hive.cli.errors.ignore", "false"),
     ("hive.cli.print.current.db", "false"),
@@ -114,7 +115,7 @@ const OLD_NAMES: &[(&str, &str)] = &[
 
 const CHOICES: &[(&str, &[&str])] = &[
     ("hive.exec.dynamic.partition.mode", &["strict", "nonstrict"]),
-    ("hive.execution.engine", &["mr", "tez", "spark"]),
+    ("hive.execution.engine", &["mr", "tez", "spark", "ballista"]),
     ("hive.fetch.task.conversion", &["none", "minimal", "more"]),
     ("hive.support.quoted.identifiers", &["none", "column", "standard"]),
     (super::RUST_TIMESTAMPS, &["micros", "truncated_micros", "nanos"]),

@@ -20,6 +20,8 @@ use crate::{Error, OutputColumn, Result};
 
 pub(crate) const WAREHOUSE_DIR: &str = "hive.metastore.warehouse.dir";
 pub(crate) const TIME_ZONE: &str = "hive.local.time.zone";
+pub(crate) const ENGINE: &str = "hive.execution.engine";
+pub(crate) const SCHEDULER: &str = "hive.ballista.scheduler";
 pub(crate) const MEMORY_LIMIT: &str = "hive.exec.memory.limit";
 /// How the Rust API and plain DataFusion SQL show a TIMESTAMP.
 pub(crate) const RUST_TIMESTAMPS: &str = "hive.arrow.timestamps";

@@ -26,12 +26,15 @@ pub(super) async fn run(cx: &StatementContext, analyze: &Analyze) -> Result<Outp
             Depth::Rows(names.iter().map(|name| column(&table, name)).collect::<Result<_>>()?)
         }
     };
-    let state = cx.state_for([])?;
+    let engine = cx.engine([]).await?;
+    let (state, place) = (&engine.state, |plan| engine.place(plan));
     let mut updates = Vec::new();
     for some in units(cx, &table, analyze.target.partition.as_ref())?.chunks(state.config().target_partitions()) {
         updates.extend(
-            try_join_all(some.iter().map(|partition| measure(&context, &state, &table, partition.as_ref(), &depth)))
-                .await?,
+            try_join_all(
+                some.iter().map(|partition| measure(&context, state, &place, &table, partition.as_ref(), &depth)),
+            )
+            .await?,
         );
     }
     cx.warehouse.set_statistics(&declared, updates)?;

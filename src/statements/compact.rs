@@ -78,7 +78,8 @@ pub(super) fn partitions_of(cx: &StatementContext, table: &Table, named: &TableP
 async fn rewrite(cx: &StatementContext, compaction: Compaction, overrides: &[(String, String)]) -> Result<()> {
     let mut job = compaction.clone();
     job.table.properties.extend(overrides.iter().cloned());
-    let files = hive_catalog::write::compact(&cx.files(), &cx.state_for([])?, &job).await?;
+    let engine = cx.engine([]).await?;
+    let files = hive_catalog::write::compact(&cx.files(), &engine.state, &|plan| engine.place(plan), &job).await?;
     Ok(cx.warehouse.commit_compaction(compaction, files)?)
 }
 

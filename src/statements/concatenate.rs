@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use datafusion::execution::SessionState;
-use datafusion::physical_plan::collect;
 use hive_catalog::acid::CompactionKind;
 use hive_catalog::scan::TableScan;
 use hive_catalog::statistics::data_files;
-use hive_catalog::write::{FileCount, compact, decode_manifest, table_write};
+use hive_catalog::write::{FileCount, compact, table_write};
 use hive_catalog::{
     Destination, Field, Manifest, Partition, StagedWrite, StorageDescriptor, Table, WriteMode, WriteTarget,
 };
@@ -16,6 +14,7 @@ use hive_serde::format::{Container, StorageFormat};
 use hive_serde::{HiveType, Properties};
 
 use super::analyze::units;
+use crate::engine::Engine;
 use crate::session::StatementContext;
 use crate::{Error, Output, Result};
 
@@ -31,12 +30,12 @@ pub(super) async fn run(cx: &StatementContext, target: &TablePartition) -> Resul
         );
         return Err(Error::invalid(message).at(target.table.span));
     }
-    let state = cx.state_for([])?;
+    let engine = cx.engine([]).await?;
     let mut crowded = Vec::new();
     for unit in units(cx, &table, target.partition.as_ref())? {
         if table.acid().is_some() {
             if let Some(compaction) = cx.warehouse.prepare_compaction(&table, values(&unit), CompactionKind::Major)? {
-                let files = compact(&cx.files(), &state, &compaction).await?;
+                let files = compact(&cx.files(), &engine.state, &|plan| engine.place(plan), &compaction).await?;
                 cx.warehouse.commit_compaction(compaction, files)?;
             }
         } else if data_files(&cx.warehouse, &table, unit.as_ref())?.len() > 1 {
@@ -50,7 +49,7 @@ pub(super) async fn run(cx: &StatementContext, target: &TablePartition) -> Resul
     let staged = cx.warehouse.prepare_writes(crowded.iter().map(|unit| overwrite(&table, unit)).collect())?;
     let earlier = cx.notices.take();
     for (unit, write) in crowded.into_iter().zip(staged) {
-        manifests.push(rewrite(cx, &state, &table, unit, write).await?);
+        manifests.push(rewrite(cx, &engine, &table, unit, write).await?);
     }
     let misfits = cx.notices.take();
     earlier.into_iter().for_each(|notice| cx.notices.add(notice));
@@ -75,7 +74,7 @@ fn overwrite(table: &Table, unit: &Option<Partition>) -> WriteTarget {
 
 async fn rewrite(
     cx: &StatementContext,
-    state: &SessionState,
+    engine: &Engine,
     table: &Table,
     mut unit: Option<Partition>,
     write: StagedWrite,
@@ -95,8 +94,8 @@ async fn rewrite(
     let as_seen = StagedWrite { target: overwrite(&seen, &unit), ..write.clone() };
     let scan =
         TableScan::new(context.clone(), Arc::new(seen)).with_partitions(unit.into_iter().collect()).in_file_order();
-    let plan = table_write(&context, &as_seen, scan.plan(state, None, &[], None)?, FileCount::Sized)?;
-    Ok(Manifest { write, files: decode_manifest(&collect(plan, state.task_ctx()).await?)? })
+    let plan = table_write(&context, &as_seen, scan.plan(&engine.state, None, &[], None)?, FileCount::Sized)?;
+    Ok(Manifest { write, files: engine.stage(plan).await? })
 }
 
 /// The table as one of whole lines, if each of its rows is a line. Copying those keeps what the columns do not show,

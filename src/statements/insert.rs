@@ -55,5 +55,5 @@ fn to_directory(cx: &StatementContext, target: &DirectoryTarget, resolved: Resol
     let storage = super::ddl::storage::describe(cx, &target.storage, fields.collect())?;
     let destination = Destination::Directory(cx.location_if(target.local, &target.path)?);
     let write = Write::of_query(resolved.rows, WriteTarget { destination, mode: WriteMode::Overwrite });
-    Ok(Write { storage: Some(storage), ..write })
+    Ok(Write { storage: Some(storage), is_local: target.local, ..write })
 }

@@ -20,6 +20,7 @@ use itertools::Itertools;
 
 use super::write::{Write, Writes};
 use super::{compact, partitions};
+use crate::engine::Engine;
 use crate::session::StatementContext;
 use crate::{Error, Output, Result};
 
@@ -155,5 +156,7 @@ async fn insert_rows(
     let scan = TableScan::new(cx.files(), Arc::new(source)).with_partitions(partitions.collect());
     let rows = LogicalPlanBuilder::scan("source", provider_as_source(Arc::new(scan)), None)?
         .project(table.fields().map(|field| ident(&field.name)))?;
-    Writes::one(Write::new(rows.build()?, target)).run(cx).await
+    let writes = Writes::one(Write::new(rows.build()?, target));
+    // No executor sees LOCAL files.
+    if load.local { writes.run_on(cx, Engine::new(cx.state_for([])?, None)).await } else { writes.run(cx).await }
 }

@@ -29,7 +29,7 @@ use crate::{Error, Output, Result};
 
 pub(crate) async fn run(cx: &StatementContext, statement: &Statement) -> Result<Output> {
     match statement {
-        Statement::Query(query) => select(cx, query),
+        Statement::Query(query) => select(cx, query).await,
         Statement::Use(database) => use_database(cx, database),
         Statement::Explain(explain) => explain::run(cx, explain).await,
         Statement::Analyze(statement) => analyze::run(cx, statement).await,
@@ -69,9 +69,9 @@ pub(crate) fn writes_of(cx: &StatementContext, statement: &Statement) -> Result<
     writes.map(Some)
 }
 
-fn select(cx: &StatementContext, query: &Query) -> Result<Output> {
+async fn select(cx: &StatementContext, query: &Query) -> Result<Output> {
     let query = cx.resolve_query(query)?;
-    Ok(Output::query(cx.state_for([&query.plan])?, query))
+    Ok(Output::query(cx.engine([&query.plan]).await?, query))
 }
 
 fn use_database(cx: &StatementContext, name: &Ident) -> Result<Output> {

@@ -2,19 +2,22 @@
 
 use std::sync::Arc;
 
-use datafusion::execution::SessionState;
+use datafusion::common::Result as PlanResult;
 use datafusion::logical_expr::LogicalPlan;
-use datafusion::physical_plan::collect;
-use hive_catalog::write::{decode_manifest, directory_write, table_write};
+use datafusion::physical_plan::ExecutionPlan;
+use hive_catalog::write::{directory_write, stage, table_write};
 use hive_catalog::{Manifest, StagedFile, StagedWrite, StorageDescriptor, WriteMode, WriteTarget};
 use hive_dialect::resolver::ResolvedQuery;
 
 use super::compact;
 use super::files::LastStage;
+use crate::engine::Engine;
 use crate::optimizer::with_second_try;
 use crate::physical::Spool;
 use crate::session::StatementContext;
 use crate::{Output, Result};
+
+type Plan = Arc<dyn ExecutionPlan>;
 
 /// All that one statement writes.
 #[derive(Debug, Default)]
@@ -32,29 +35,35 @@ pub(crate) struct Write {
     pub last_stage: LastStage,
     /// The format of a directory, which has no table to say it.
     pub storage: Option<StorageDescriptor>,
+    /// Whether the target is a directory of this machine.
+    pub is_local: bool,
 }
 
 impl Write {
     pub fn new(rows: LogicalPlan, target: WriteTarget) -> Self {
-        Self { rows, target, last_stage: LastStage::Map, storage: None }
+        Self { rows, target, last_stage: LastStage::Map, storage: None, is_local: false }
     }
 
     pub fn of_query(query: ResolvedQuery, target: WriteTarget) -> Self {
         Self { last_stage: LastStage::of(&query), ..Self::new(query.plan, target) }
     }
 
-    async fn stage(
-        &self,
-        cx: &StatementContext,
-        state: &SessionState,
-        staged: &StagedWrite,
-    ) -> datafusion::common::Result<Vec<StagedFile>> {
-        let (rows, files) = self.last_stage.files(state.create_physical_plan(&self.rows).await?, &cx.settings)?;
-        let writers = match &self.storage {
-            Some(storage) => directory_write(&cx.files(), staged, storage.clone(), rows, files)?,
-            None => table_write(&cx.files(), staged, rows, files)?,
-        };
-        decode_manifest(&collect(writers, state.task_ctx()).await?)
+    /// The plan that writes the rows as `staged` says.
+    pub async fn plan(&self, cx: &StatementContext, engine: &Engine, staged: &StagedWrite) -> PlanResult<Plan> {
+        let (rows, files) =
+            self.last_stage.files(engine.state.create_physical_plan(&self.rows).await?, &cx.settings)?;
+        match &self.storage {
+            Some(storage) => directory_write(&cx.files(), staged, storage.clone(), rows, files),
+            None => table_write(&cx.files(), staged, rows, files),
+        }
+    }
+
+    pub fn place(&self, engine: &Engine, writers: Plan) -> PlanResult<Plan> {
+        if self.is_local { engine.place_local_write(writers) } else { engine.place(writers) }
+    }
+
+    async fn stage(&self, cx: &StatementContext, engine: &Engine, staged: &StagedWrite) -> PlanResult<Vec<StagedFile>> {
+        stage(self.plan(cx, engine, staged).await?, &engine.state, &|writers| self.place(engine, writers)).await
     }
 }
 
@@ -67,24 +76,28 @@ impl Writes {
         if self.targets.is_empty() {
             return Ok(Output::none());
         }
+        let engine = cx.engine(self.queries()).await?;
+        self.run_on(cx, engine).await
+    }
+
+    pub async fn run_on(self, cx: &StatementContext, mut engine: Engine) -> Result<Output> {
         // Before planning, which lists the files to read: a table that is also written must be locked by then.
         let staged = cx.warehouse.prepare_writes(self.targets.iter().map(|write| write.target.clone()).collect())?;
         if let Some(write_id) = staged.iter().find_map(|write| write.write_id) {
             cx.call.write_id.get_or_init(|| write_id.id);
         }
-        let mut state = self.state(cx)?;
         if let Some(source) = &self.source {
             let fill = || async {
-                let spool = Spool::new(state.create_physical_plan(source).await?);
-                spool.fill(&state.task_ctx()).await.map(|()| Arc::new(spool))
+                let spool = engine.spool(source).await?;
+                engine.fill(&spool).await.map(|()| spool)
             };
-            let spool = with_second_try(&state, fill).await?;
-            state.config_mut().set_extension(spool);
+            let spool = with_second_try(&engine.state, fill).await?;
+            engine.state.config_mut().set_extension(spool);
         }
         let mut manifests = Vec::new();
         for (write, staged) in self.targets.iter().zip(staged) {
             // The files of a failed try are in no manifest, and so are dropped.
-            let files = with_second_try(&state, || write.stage(cx, &state, &staged)).await?;
+            let files = with_second_try(&engine.state, || write.stage(cx, &engine, &staged)).await?;
             manifests.push(Manifest { write: staged, files });
         }
         // An updated row is both deleted and inserted.
@@ -95,17 +108,17 @@ impl Writes {
         Ok(Output { rows_written: Some(rows_written), ..Output::none() })
     }
 
-    /// The state in which to plan the targets, and the source that must run before them.
-    pub async fn plan_source(&self, cx: &StatementContext) -> Result<(SessionState, Option<Arc<Spool>>)> {
-        let mut state = self.state(cx)?;
-        let Some(source) = &self.source else { return Ok((state, None)) };
-        let spool = Arc::new(Spool::new(state.create_physical_plan(source).await?));
-        state.config_mut().set_extension(spool.clone());
-        Ok((state, Some(spool)))
+    /// The engine in which to plan the targets, and the source that must run before them.
+    pub async fn plan_source(&self, cx: &StatementContext) -> Result<(Engine, Option<Arc<Spool>>)> {
+        let mut engine = cx.engine(self.queries()).await?;
+        let Some(source) = &self.source else { return Ok((engine, None)) };
+        let spool = engine.spool(source).await?;
+        engine.state.config_mut().set_extension(spool.clone());
+        Ok((engine, Some(spool)))
     }
 
-    fn state(&self, cx: &StatementContext) -> Result<SessionState> {
-        cx.state_for(self.source.iter().chain(self.targets.iter().map(|write| &write.rows)))
+    fn queries(&self) -> Vec<&LogicalPlan> {
+        self.source.iter().chain(self.targets.iter().map(|write| &write.rows)).collect()
     }
 }
 

@@ -16,7 +16,7 @@ use hive_serde::format::{Batches, FileFormat, ReadRequest};
 use super::listing::Encoding;
 use crate::acid::ValidWrites;
 use crate::row_id::{CURRENT_WRITE_COLUMN, ROW_ID_COLUMNS, RowIds};
-use crate::{DataFile, Transaction};
+use crate::{DataFile, FileContext};
 
 /// Sorted row numbers, by write id and bucket property.
 #[derive(Debug, Default)]
@@ -24,9 +24,9 @@ struct Index(HashMap<(i64, i32), Vec<i64>>);
 
 #[derive(Debug)]
 pub(super) struct DeletedRows {
-    files: Vec<DataFile>,
+    pub files: Vec<DataFile>,
     /// The rows and the delete events of other writes do not count.
-    valid_writes: Option<ValidWrites>,
+    pub valid_writes: Option<ValidWrites>,
     index: OnceLock<Result<Index, Arc<DataFusionError>>>,
 }
 
@@ -36,13 +36,8 @@ impl DeletedRows {
     }
 
     /// Which of these rows are not deleted. `None` stands for all of them.
-    pub fn survivors(
-        &self,
-        transaction: &Transaction,
-        encoding: &Encoding,
-        ids: &RowIds,
-    ) -> Result<Option<BooleanBuffer>> {
-        match self.index.get_or_init(|| self.load(transaction, encoding).map_err(|error| Arc::new(error.into()))) {
+    pub fn survivors(&self, context: &FileContext, encoding: &Encoding, ids: &RowIds) -> Result<Option<BooleanBuffer>> {
+        match self.index.get_or_init(|| self.load(context, encoding).map_err(|error| Arc::new(error.into()))) {
             Ok(index) => {
                 let committed = self.committed(&ids.writes);
                 Ok(index.survivors(ids).into_iter().chain(committed).reduce(|live, committed| &live & &committed))
@@ -56,10 +51,10 @@ impl DeletedRows {
         Some(BooleanBuffer::collect_bool(writes.len(), |row| valid.contains(writes.value(row))))
     }
 
-    fn load(&self, transaction: &Transaction, encoding: &Encoding) -> crate::Result<Index> {
+    fn load(&self, context: &FileContext, encoding: &Encoding) -> crate::Result<Index> {
         let mut index = Index::default();
         for file in &self.files {
-            for events in delete_events(transaction, encoding.format.as_ref(), encoding.types.len(), file)? {
+            for events in delete_events(context, encoding.format.as_ref(), encoding.types.len(), file)? {
                 let mut events = events?;
                 if let Some(committed) = self.committed(events.column(ROW_ID_COLUMNS.len()).as_primitive()) {
                     events = filter_record_batch(&events, &committed.into()).map_err(hive_serde::Error::from)?;
@@ -74,7 +69,7 @@ impl DeletedRows {
 
 /// The three parts of each deleted row's id, then the write that deleted it. The table has `stored` columns.
 pub(crate) fn delete_events(
-    transaction: &Transaction,
+    context: &FileContext,
     format: &dyn FileFormat,
     stored: usize,
     file: &DataFile,
@@ -83,8 +78,8 @@ pub(crate) fn delete_events(
         return Ok(Box::new(std::iter::empty()));
     }
     let projection = ROW_ID_COLUMNS.into_iter().chain([CURRENT_WRITE_COLUMN]).map(|column| stored + column).collect();
-    let whole = ReadRequest::new(transaction.open(file)?, projection);
-    Ok(format.read(ReadRequest { notices: transaction.notices().clone(), ..whole })?)
+    let whole = ReadRequest::new(context.open(file)?, projection);
+    Ok(format.read(ReadRequest { notices: context.notices().clone(), ..whole })?)
 }
 
 impl Index {

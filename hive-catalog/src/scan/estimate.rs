@@ -107,7 +107,7 @@ impl HiveSource {
             let files: Vec<_> = self.files().collect();
             let summary = |index: usize| {
                 let file = files.get(index)?;
-                let bytes = file.open(&self.scan.context.transaction).ok()?;
+                let bytes = self.scan.context.open(&file.data).ok()?;
                 Some((file.data.size, file.shared.encoding.format.summary(bytes).ok()??))
             };
             [0, files.len() / 2, files.len().saturating_sub(1)].into_iter().dedup().filter_map(summary).collect()

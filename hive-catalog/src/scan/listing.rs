@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use datafusion::common::ScalarValue;
 use hive_serde::HiveType;
-use hive_serde::format::{Container, FileBytes, FileFormat, FooterCache};
+use hive_serde::format::{Container, FileFormat, FooterCache};
+use serde::{Deserialize, Serialize};
 
 use super::TableScan;
 use super::deletes::DeletedRows;
@@ -13,7 +14,7 @@ use super::partitions::Part;
 use crate::acid::AcidState;
 use crate::row_id::bucket_property;
 use crate::storage::concurrently;
-use crate::{AcidKind, BucketLayout, ColumnStatisticsMap, DataFile, Result, StorageDescriptor, Transaction, layout};
+use crate::{AcidKind, BucketLayout, ColumnStatisticsMap, DataFile, Result, StorageDescriptor, layout};
 
 /// With this property, the ROW__ID of an insert-only table names the write and bucket of a row's file. Else it is NULL.
 const FETCH_WRITE_IDS: &str = "insertonly.fetch.bucketid";
@@ -21,6 +22,7 @@ const FETCH_WRITE_IDS: &str = "insertonly.fetch.bucketid";
 /// How the files of one storage descriptor are read.
 #[derive(Debug)]
 pub(super) struct Encoding {
+    pub storage: Arc<StorageDescriptor>,
     pub format: Arc<dyn FileFormat>,
     pub container: Option<Container>,
     /// The types in which `format` yields the stored columns. An old partition may have others, or fewer.
@@ -46,7 +48,7 @@ pub(super) struct ScanFile {
     pub footer: FooterCache,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct FirstRowId {
     pub write: i64,
     pub bucket_property: i32,
@@ -70,10 +72,6 @@ impl ScanFile {
 
     pub fn is_splittable(&self) -> bool {
         self.shared.encoding.format.is_splittable(self.data.location.as_str())
-    }
-
-    pub fn open(&self, transaction: &Transaction) -> Result<Arc<dyn FileBytes>> {
-        transaction.open(&self.data)
     }
 }
 
@@ -135,7 +133,7 @@ impl<'a> Lister<'a> {
     /// The files of a table that is not transactional are all "originals".
     fn contents(&self, part: &Part) -> Result<AcidState> {
         let TableScan { context, table, acid_state, .. } = self.scan;
-        let transaction = &context.transaction;
+        let transaction = context.transaction()?;
         let found = match (acid_state, table.acid()) {
             (Some(state), _) => Some(state.as_ref().clone()),
             (None, Some(_)) => transaction.acid_state(table, &part.location)?,
@@ -157,13 +155,13 @@ impl<'a> Lister<'a> {
     fn count_rows(&self, file: &ScanFile, next: &mut i64) -> Result<i64> {
         let first = *next;
         if self.wants_row_ids || file.shared.deletes.is_some() {
-            let summary = file.shared.encoding.format.summary(file.open(&self.scan.context.transaction)?)?;
+            let summary = file.shared.encoding.format.summary(self.scan.context.open(&file.data)?)?;
             *next = first.wrapping_add(summary.map_or(0, |summary| summary.rows as i64));
         }
         Ok(first)
     }
 
-    fn encoding(&mut self, storage: &Arc<StorageDescriptor>) -> Result<Arc<Encoding>> {
+    pub fn encoding(&mut self, storage: &Arc<StorageDescriptor>) -> Result<Arc<Encoding>> {
         if let Some(encoding) = self.encodings.get(storage) {
             return Ok(Arc::clone(encoding));
         }
@@ -171,6 +169,7 @@ impl<'a> Lister<'a> {
         let spec = context.spec(table, storage)?;
         let declared = storage.bucketing.as_ref().filter(|_| !storage.has_loaded_files);
         let encoding = Arc::new(Encoding {
+            storage: Arc::clone(storage),
             container: storage.format.container(),
             types: spec.columns.iter().map(|column| column.ty.clone()).collect(),
             buckets: declared.and_then(|bucketing| BucketLayout::new(table, bucketing).ok()),

@@ -19,8 +19,8 @@ use crate::BucketLayout;
 
 #[derive(Clone, Copy)]
 pub struct ScanNode<'a> {
-    config: &'a FileScanConfig,
-    source: &'a HiveSource,
+    pub(super) config: &'a FileScanConfig,
+    pub(super) source: &'a HiveSource,
 }
 
 impl<'a> ScanNode<'a> {
@@ -76,11 +76,14 @@ impl<'a> ScanNode<'a> {
             && self.source.directories.iter().all(|it| looks_sorted(&self.source.scan, it, layout))
     }
 
+    pub(super) fn all_splits(&self) -> impl Iterator<Item = &'a Split> {
+        self.config.file_groups.iter().flat_map(|group| group.iter()).filter_map(|file| file.extension::<Split>())
+    }
+
     /// The same scan, on one thread, of the buckets whose number leaves `remainder` when divided by `divisor`.
     pub fn of_buckets(&self, remainder: u32, divisor: u32) -> Arc<dyn ExecutionPlan> {
-        let splits =
-            self.config.file_groups.iter().flat_map(|group| group.iter()).filter_map(|file| file.extension::<Split>());
-        let wanted = splits.filter(|split| split.file.bucket().is_some_and(|bucket| bucket % divisor == remainder));
+        let wanted =
+            self.all_splits().filter(|split| split.file.bucket().is_some_and(|bucket| bucket % divisor == remainder));
         let joined = wanted.cloned().coalesce(|first, second| match Arc::ptr_eq(&first.file, &second.file) {
             true => Ok(Split { range: first.range.start..second.range.end, ..first }),
             false => Err((first, second)),

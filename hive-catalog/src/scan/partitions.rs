@@ -38,7 +38,7 @@ pub(super) fn select(scan: &TableScan, state: &dyn Session, filters: &[Expr]) ->
     }
     let partitions = match &scan.partitions {
         Some(partitions) => partitions.to_vec(),
-        None => scan.context.transaction.partitions(table, &partition_filter(&table.partition_keys, filters))?,
+        None => scan.context.transaction()?.partitions(table, &partition_filter(&table.partition_keys, filters))?,
     };
     let keys = key_values(scan, &partitions)?;
     let predicate = conjunction(filters.iter().map(|filter| with_default_partition(scan, filter)));
@@ -78,7 +78,7 @@ fn with_default_partition(scan: &TableScan, filter: &Expr) -> Expr {
         |name: &str| scan.table.partition_keys.iter().any(|key| key.name == name && shows_default_name(&key.ty));
     match filter {
         Expr::IsNotNull(key) if key.try_as_col().is_some_and(|column| shows_name(&column.name)) => {
-            let default = scan.context.transaction.default_partition_name().to_owned();
+            let default = scan.context.default_partition_name().to_owned();
             key.as_ref().clone().not_eq(lit(ScalarValue::Utf8View(Some(default))))
         }
         _ => filter.clone(),

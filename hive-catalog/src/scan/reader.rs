@@ -88,7 +88,7 @@ impl SplitReader {
             needed,
             batch_size: source.batch_size,
             metrics: ScanMetrics::new(&source.metrics, thread),
-            notices: source.scan.context.transaction.notices().clone(),
+            notices: source.scan.context.notices().clone(),
             is_planning: false,
         })
     }
@@ -145,7 +145,7 @@ impl SplitReader {
         let (file, encoding) = (&split.file, &split.file.shared.encoding);
         let events = ROW_ID_COLUMNS.iter().filter(|_| decoding.row_ids).map(|column| encoding.types.len() + column);
         let request = ReadRequest {
-            file: file.open(&self.scan.context.transaction)?,
+            file: self.scan.context.open(&file.data)?,
             range: split.range.clone(),
             projection: decoding.stored.iter().copied().chain(events).collect(),
             positions: decoding.positions,
@@ -168,9 +168,7 @@ impl SplitReader {
         let added: Vec<ArrayRef> = added.collect::<crate::Result<_>>()?;
         let row_ids = decoding.row_ids.then(|| row_ids(file, &added));
         let live = match (&file.shared.deletes, &row_ids) {
-            (Some(deletes), Some(ids)) => {
-                deletes.survivors(&self.scan.context.transaction, &file.shared.encoding, ids)?
-            }
+            (Some(deletes), Some(ids)) => deletes.survivors(&self.scan.context, &file.shared.encoding, ids)?,
             _ => None,
         };
         let mut decode = |index: usize, wanted: Option<&[u32]>, count: usize| -> Result<Decoded> {

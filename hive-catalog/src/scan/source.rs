@@ -42,7 +42,7 @@ pub(super) struct HiveSource {
     /// What joins and sorts learn as they run. The scan applies them only where that pays.
     pub hints: Vec<PhysicalExprRef>,
     /// Plain columns, perhaps renamed.
-    projection: ProjectionExprs,
+    pub projection: ProjectionExprs,
     pub batch_size: usize,
     pub metrics: ExecutionPlanMetricsSet,
     pub samples: Arc<Samples>,

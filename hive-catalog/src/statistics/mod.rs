@@ -1,5 +1,6 @@
 //! Measures a table or partition, for ANALYZE TABLE, and the rows of a write.
 
+mod exec;
 mod profile;
 mod rows;
 mod sketch;
@@ -7,17 +8,16 @@ mod sketch;
 use std::sync::Arc;
 
 use datafusion::catalog::Session;
-use datafusion::common::runtime::SpawnedTask;
-use datafusion::common::{DataFusionError, Result};
-use datafusion::execution::SendableRecordBatchStream;
-use datafusion::physical_plan::execute_stream_partitioned;
+use datafusion::common::Result;
+use datafusion::physical_plan::execute_stream;
 use futures::TryStreamExt;
-use futures::future::try_join_all;
 
+pub use self::exec::ProfileExec;
 pub(crate) use self::rows::RowProfile;
 use crate::scan::TableScan;
 use crate::{
-    BasicStatistics, ColumnStatisticsMap, DataFile, FileContext, Partition, StatisticsUpdate, Table, Transaction,
+    BasicStatistics, ColumnStatisticsMap, DataFile, FileContext, Partition, Placer, StatisticsUpdate, Table,
+    Transaction,
 };
 
 /// What ANALYZE looks at.
@@ -47,11 +47,12 @@ pub fn data_files(
 pub async fn measure(
     context: &FileContext,
     state: &dyn Session,
+    place: Placer<'_>,
     table: &Arc<Table>,
     partition: Option<&Partition>,
     depth: &Depth,
 ) -> Result<StatisticsUpdate> {
-    let files = data_files(&context.transaction, table, partition)?;
+    let files = data_files(context.transaction()?, table, partition)?;
     let known = BasicStatistics::read(partition.map_or(&table.properties, |partition| &partition.properties));
     let mut basic = BasicStatistics {
         files: Some(files.len() as u64),
@@ -65,7 +66,7 @@ pub async fn measure(
     if let Depth::Rows(wanted) = depth {
         let scan = TableScan::new(context.clone(), Arc::clone(table))
             .with_partitions(partition.cloned().into_iter().collect());
-        let profile = profile_all(&scan, state, wanted).await?;
+        let profile = profile_all(&scan, state, place, wanted).await?;
         basic.rows = Some(profile.rows);
         columns = profile.finish(context.time_zone)?;
     }
@@ -73,21 +74,13 @@ pub async fn measure(
     Ok(StatisticsUpdate { partition, basic: Some(basic), columns })
 }
 
-async fn profile_all(scan: &TableScan, state: &dyn Session, columns: &[usize]) -> Result<RowProfile> {
-    let fresh = || RowProfile::new(columns.iter().map(|&column| &scan.columns()[column]));
-    let streams = execute_stream_partitioned(scan.plan(state, Some(columns), &[], None)?, state.task_ctx())?;
-    let tasks = streams.into_iter().map(|stream| async {
-        let task = SpawnedTask::spawn(profile_stream(stream, fresh()?));
-        task.join_unwind().await.map_err(|error| DataFusionError::ExecutionJoin(Box::new(error)))?
-    });
-    let mut merged = fresh()?;
-    try_join_all(tasks).await?.into_iter().try_for_each(|part| merged.merge(part))?;
-    Ok(merged)
-}
-
-async fn profile_stream(mut stream: SendableRecordBatchStream, mut profile: RowProfile) -> Result<RowProfile> {
-    while let Some(batch) = stream.try_next().await? {
-        profile.add(batch.columns(), batch.num_rows())?;
+async fn profile_all(scan: &TableScan, state: &dyn Session, place: Placer<'_>, wanted: &[usize]) -> Result<RowProfile> {
+    let columns: Vec<_> = wanted.iter().map(|&column| scan.columns()[column].clone()).collect();
+    let mut merged = RowProfile::new(&columns)?;
+    let plan = place(ProfileExec::plan(scan.plan(state, Some(wanted), &[], None)?, columns)?)?;
+    let mut states = execute_stream(plan, state.task_ctx())?;
+    while let Some(state) = states.try_next().await? {
+        merged.merge_states(&state)?;
     }
-    Ok(profile)
+    Ok(merged)
 }

@@ -1,8 +1,11 @@
 //! The statistics of one column, gathered batch by batch. Each type gets those that Hive keeps for it.
 
-use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, ListArray, StringViewArray};
+use arrow::datatypes::UInt64Type;
 use datafusion::common::hash_utils::{RandomState, create_hashes};
-use datafusion::common::{Result, ScalarValue};
+use datafusion::common::{Result, ScalarValue, internal_err};
 use datafusion::functions_aggregate::min_max::{MaxAccumulator, MinAccumulator};
 use datafusion::logical_expr::Accumulator;
 use hive_serde::HiveType;
@@ -60,15 +63,44 @@ impl Profile {
     }
 
     pub fn merge(&mut self, other: Self) -> Result<()> {
-        self.nulls += other.nulls;
-        self.trues += other.trues;
-        self.total_length += other.total_length;
-        self.max_length = self.max_length.max(other.max_length);
-        if let (Some(distinct), Some(other)) = (&mut self.distinct, other.distinct) {
-            distinct.merge(other);
-        }
+        let hashes = other.distinct.into_iter().flat_map(DistinctSketch::into_hashes);
+        self.count([other.nulls, other.trues, other.total_length, other.max_length], hashes);
         let Some((mut min, mut max)) = other.bounds else { return Ok(()) };
         self.widen(&ScalarValue::iter_to_array([min.evaluate()?, max.evaluate()?])?)
+    }
+
+    /// One row: the least value, the greatest, and a list of the counts followed by the sketch.
+    pub fn into_state(self) -> Result<[ArrayRef; 3]> {
+        let (min, max) = match self.bounds {
+            Some((mut min, mut max)) => (min.evaluate()?, max.evaluate()?),
+            None => (ScalarValue::Null, ScalarValue::Null),
+        };
+        let counts = [self.nulls, self.trues, self.total_length, self.max_length];
+        let numbers = counts.into_iter().chain(self.distinct.into_iter().flat_map(DistinctSketch::into_hashes));
+        let numbers = ListArray::from_iter_primitive::<UInt64Type, _, _>([Some(numbers.map(Some))]);
+        Ok([min.to_array()?, max.to_array()?, Arc::new(numbers)])
+    }
+
+    pub fn merge_states(&mut self, [min, max, numbers]: &[ArrayRef; 3]) -> Result<()> {
+        for numbers in numbers.as_list::<i32>().iter().flatten() {
+            let [nulls, trues, total_length, max_length, ref hashes @ ..] =
+                numbers.as_primitive::<UInt64Type>().values()[..]
+            else {
+                return internal_err!("a profile has lost its counts");
+            };
+            self.count([nulls, trues, total_length, max_length], hashes.iter().copied());
+        }
+        self.widen(min).and_then(|()| self.widen(max))
+    }
+
+    fn count(&mut self, [nulls, trues, total_length, max_length]: [u64; 4], hashes: impl Iterator<Item = u64>) {
+        self.nulls += nulls;
+        self.trues += trues;
+        self.total_length += total_length;
+        self.max_length = self.max_length.max(max_length);
+        if let Some(distinct) = &mut self.distinct {
+            distinct.keep(hashes);
+        }
     }
 
     pub fn finish(self, rows: u64, zone: Zone) -> Result<ColumnStatistics> {

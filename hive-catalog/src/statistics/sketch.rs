@@ -23,8 +23,9 @@ impl DistinctSketch {
         self.keep(hashes.map(spread).filter(|&hash| recent[hash as usize % RECENT].replace(hash) != Some(hash)));
     }
 
-    pub fn merge(&mut self, other: Self) {
-        self.keep(other.smallest.into_iter());
+    /// For [`keep`](Self::keep) of another sketch.
+    pub fn into_hashes(self) -> impl Iterator<Item = u64> {
+        self.smallest.into_iter()
     }
 
     pub fn count(&self) -> u64 {
@@ -32,7 +33,7 @@ impl DistinctSketch {
         self.kth().map_or(self.smallest.len() as u64, estimate)
     }
 
-    fn keep(&mut self, hashes: impl Iterator<Item = u64>) {
+    pub fn keep(&mut self, hashes: impl Iterator<Item = u64>) {
         for hash in hashes {
             if hash < self.cutoff.unwrap_or(u64::MAX)
                 && self.smallest.insert(hash)
@@ -71,7 +72,7 @@ mod tests {
     fn few_values_are_counted_exactly_and_many_closely() {
         assert_eq!(sketch(0..4000).count(), 4000);
         let mut overlapping = sketch(0..60_000);
-        overlapping.merge(sketch(40_000..100_000));
+        overlapping.keep(sketch(40_000..100_000).into_hashes());
         assert!(overlapping.count().abs_diff(100_000) < 5000);
     }
 }

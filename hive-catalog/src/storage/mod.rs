@@ -26,7 +26,7 @@ pub(crate) use local::LocalFileSystem;
 pub(crate) use mounts::Mounts;
 pub use new_file::NewFile;
 pub(crate) use remote_file::SMALL_FILE;
-pub use scheme::directs_storage;
+pub use scheme::{configures_storage, directs_storage};
 pub(crate) use survey::Survey;
 
 use crate::layout::is_hidden;

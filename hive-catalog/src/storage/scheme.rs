@@ -88,10 +88,13 @@ impl Location {
     }
 }
 
+pub fn configures_storage(key: &str) -> bool {
+    Scheme::ALL.iter().any(|scheme| scheme.reads(key))
+}
+
 /// Whether the setting could send a process's credentials or data somewhere else.
 pub fn directs_storage(key: &str) -> bool {
-    let is_read = Scheme::ALL.iter().any(|scheme| scheme.reads(key));
-    key == "fs.defaultFS" || (is_read && ADDRESS_WORDS.iter().any(|word| key.contains(word)))
+    key == "fs.defaultFS" || (configures_storage(key) && ADDRESS_WORDS.iter().any(|word| key.contains(word)))
 }
 
 /// Every spelling of a location. All of them give the same first one.

@@ -105,7 +105,7 @@ impl Transaction {
     }
 
     /// A look-up that does not count as one of the statement's reads.
-    pub(super) fn stored_partitions(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>> {
+    pub(crate) fn stored_partitions(&self, table: &Table, filter: &PartitionFilter) -> Result<Vec<Partition>> {
         self.partitions_named(table, &self.partition_names(table, filter)?)
     }
 

@@ -30,13 +30,13 @@ pub use copy::CopiedCatalog;
 use hive_serde::{Notices, Properties};
 use parking_lot::{Mutex, RwLock};
 pub use partitions::StatisticsUpdate;
-use read_ahead::ReadAhead;
+pub(crate) use read_ahead::ReadAhead;
 pub use write::CommitExtras;
 
 use crate::commit::Workspace;
-use crate::layout::DEFAULT_PARTITION;
 use crate::locks::{Lock, Pin};
 use crate::metastore::{Metastore, Version};
+use crate::options::default_partition_name;
 use crate::session::SessionState;
 use crate::{Error, Location, PartitionFilter, Result, TableId, TransactionOptions, Warehouse};
 
@@ -146,8 +146,7 @@ impl Transaction {
 
     /// The value that stands for NULL in a partition's name.
     pub fn default_partition_name(&self) -> &str {
-        let name = self.settings().get("hive.exec.default.partition.name");
-        name.filter(|name| !name.is_empty()).map_or(DEFAULT_PARTITION, String::as_str)
+        default_partition_name(self.settings())
     }
 
     fn check_cancelled(&self) -> Result<()> {

@@ -16,7 +16,7 @@ const FURTHEST_AHEAD: usize = 16;
 const MOST_HELD: usize = 128;
 
 #[derive(Default)]
-pub(super) struct ReadAhead(Mutex<Files>);
+pub(crate) struct ReadAhead(Mutex<Files>);
 
 #[derive(Default)]
 struct Files {

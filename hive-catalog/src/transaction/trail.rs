@@ -20,6 +20,7 @@ use parking_lot::Mutex;
 
 use super::Transaction;
 use crate::metastore::Move;
+use crate::storage::OpenFile;
 use crate::{DataFile, Error, Location, Result};
 
 /// A file slips past a search only if a commit moves it during that search.
@@ -78,6 +79,16 @@ impl Transaction {
 
     /// Opens a file that is no longer as it was listed.
     pub(super) fn search(&self, file: &DataFile) -> Result<Arc<dyn FileBytes>> {
+        Ok(self.find(file)?.1.0)
+    }
+
+    /// A listed file as it would be listed now.
+    pub(crate) fn locate(&self, file: &DataFile) -> Result<DataFile> {
+        let (location, (bytes, id)) = self.find(file)?;
+        Ok(DataFile { location, size: bytes.size(), id, modified: file.modified })
+    }
+
+    fn find(&self, file: &DataFile) -> Result<(Location, OpenFile)> {
         let files = &self.warehouse().files;
         let mut trail = self.trail(file)?;
         for _ in 0..SEARCHES {
@@ -86,7 +97,7 @@ impl Transaction {
                 let is_alone = trail.uncontested.contains(&place) && bytes.size() == file.size;
                 // Another file may have come between the look at the journal and the look at the place.
                 if trail.knows(id) || (is_alone && self.trail(file)?.uncontested.contains(&place)) {
-                    return Ok(bytes);
+                    return Ok((place, (bytes, id)));
                 }
             }
             trail = self.trail(file)?;
@@ -96,7 +107,7 @@ impl Transaction {
         let may_replace = trail.moves.is_empty() && !file.location.is_on_object_store() && self.hive().is_none();
         let replacement = if may_replace { files.open(&file.location)? } else { None };
         let gone = || io::Error::new(ErrorKind::NotFound, "another program has removed or replaced it");
-        Ok(replacement.ok_or_else(|| Error::io("open", &file.location)(gone()))?.0)
+        Ok((file.location.clone(), replacement.ok_or_else(|| Error::io("open", &file.location)(gone()))?))
     }
 }
 

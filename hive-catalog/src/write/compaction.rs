@@ -6,17 +6,17 @@ use arrow::array::RecordBatch;
 use datafusion::catalog::Session;
 use datafusion::common::Result;
 use datafusion::datasource::memory::MemorySourceConfig;
-use datafusion::physical_plan::{ExecutionPlan, collect};
+use datafusion::physical_plan::ExecutionPlan;
 use hive_serde::types::schema_of;
 
+use super::FileCount;
 use super::content::Content;
 use super::exec::WriteExec;
 use super::job::Job;
-use super::{FileCount, decode_manifest};
 use crate::acid::{AcidDirectory, CompactedFile, Compaction, CompactionKind};
 use crate::row_id::RowIds;
 use crate::scan::{TableScan, delete_events};
-use crate::{AcidKind, Error, FileContext, FileName, StorageDescriptor, Table};
+use crate::{AcidKind, Error, FileContext, FileName, Placer, StorageDescriptor, Table};
 
 /// Stages the files that replace the input of `compaction`.
 ///
@@ -24,6 +24,7 @@ use crate::{AcidKind, Error, FileContext, FileName, StorageDescriptor, Table};
 pub async fn compact(
     context: &FileContext,
     state: &dyn Session,
+    place: Placer<'_>,
     compaction: &Compaction,
 ) -> Result<Vec<CompactedFile>> {
     let table = &compaction.table;
@@ -43,10 +44,10 @@ pub async fn compact(
     let projection: Vec<usize> = row_id.into_iter().chain(0..table.storage.columns.len()).collect();
     let rows = scan.plan(state, Some(&projection), &[], None)?;
     let mut files =
-        stage(context, state, compaction, if is_full { Content::KeptRows } else { Content::Rows }, rows).await?;
+        stage(context, state, place, compaction, if is_full { Content::KeptRows } else { Content::Rows }, rows).await?;
     if is_full && !kept_deletes.is_empty() {
         let events = read_deletions(context, table, &kept_deletes)?;
-        files.extend(stage(context, state, compaction, Content::KeptDeletions, events).await?);
+        files.extend(stage(context, state, place, compaction, Content::KeptDeletions, events).await?);
     }
     Ok(files)
 }
@@ -56,7 +57,7 @@ fn read_deletions(context: &FileContext, table: &Table, deltas: &[AcidDirectory]
     let schema = schema_of(&Content::KeptDeletions.input_columns(&[]));
     let mut batches = Vec::new();
     for file in deltas.iter().flat_map(|delta| &delta.files) {
-        for events in delete_events(&context.transaction, format.as_ref(), table.storage.columns.len(), file)? {
+        for events in delete_events(context, format.as_ref(), table.storage.columns.len(), file)? {
             let events = events.map_err(Error::from)?;
             let columns = vec![RowIds::from_arrays(events.columns()).into_struct(), Arc::clone(events.column(3))];
             batches.push(RecordBatch::try_new(Arc::clone(&schema), columns)?);
@@ -68,12 +69,13 @@ fn read_deletions(context: &FileContext, table: &Table, deltas: &[AcidDirectory]
 async fn stage(
     context: &FileContext,
     state: &dyn Session,
+    place: Placer<'_>,
     compaction: &Compaction,
     content: Content,
     input: Arc<dyn ExecutionPlan>,
 ) -> Result<Vec<CompactedFile>> {
     let job = Job::new(context, &as_stored(compaction), content, compaction.staging.clone(), FileCount::Sized)?;
-    let staged = decode_manifest(&collect(WriteExec::plan(job, input)?, state.task_ctx()).await?)?;
+    let staged = super::stage(WriteExec::plan(job, input)?, state, place).await?;
     let deletes = content == Content::KeptDeletions;
     let compacted = staged.into_iter().filter_map(|file| match file.name {
         FileName::Numbered { number, extension } => {

@@ -2,13 +2,14 @@
 
 use arrow::array::{ArrayRef, AsArray, Int64Array, RecordBatch, new_null_array};
 use hive_serde::{Column, HiveType};
+use serde::{Deserialize, Serialize};
 
 use crate::row_id::{self, DELETE, INSERT, RowIds, bucket_property, event_columns, row_id_type};
 use crate::{Result, WriteId};
 
 /// Each variant says what the input has before its partition keys. That is also the payload, which goes on to the
 /// files, except that a ROW__ID is taken apart there.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Content {
     /// The stored columns.
     Rows,

@@ -1,10 +1,8 @@
-//! The plan node that runs a write, and the manifest that it yields.
+//! The plan node that runs a write.
 
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::{AsArray, RecordBatch, StringArray};
-use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::common::runtime::JoinSet;
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{DataFusionError, Result};
@@ -19,6 +17,7 @@ use futures::{TryStreamExt, stream};
 use tokio::sync::oneshot;
 
 use super::job::Job;
+use super::manifests;
 use super::outlet::Outlets;
 use super::router::{Router, payload_schema};
 use super::sorter::Sorters;
@@ -30,7 +29,7 @@ const SMALL_INPUT_ROWS: u64 = 8192;
 /// Runs every partition of its input, and yields a row for each staged file.
 #[derive(Debug)]
 pub(super) struct WriteExec {
-    job: Arc<Job>,
+    pub job: Arc<Job>,
     input: Arc<dyn ExecutionPlan>,
     properties: Arc<PlanProperties>,
 }
@@ -38,9 +37,8 @@ pub(super) struct WriteExec {
 impl WriteExec {
     pub fn plan(job: Job, input: Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>> {
         job.check_input(&input.schema())?;
-        let schema = Arc::new(Schema::new(vec![Field::new("staged_file", DataType::Utf8, false)]));
         let properties = PlanProperties::new(
-            EquivalenceProperties::new(schema),
+            EquivalenceProperties::new(manifests::schema()),
             Partitioning::UnknownPartitioning(1),
             EmissionType::Final,
             Boundedness::Bounded,
@@ -49,30 +47,17 @@ impl WriteExec {
     }
 }
 
-/// The files that the rows of a write's plan describe.
-pub fn decode_manifest(batches: &[RecordBatch]) -> Result<Vec<StagedFile>> {
-    let rows = batches.iter().flat_map(|batch| batch.column(0).as_string::<i32>().iter().flatten());
-    rows.map(|row| serde_json::from_str(row).map_err(external)).collect()
-}
-
-fn encode_manifest(schema: SchemaRef, files: &[StagedFile]) -> Result<RecordBatch> {
-    let rows: Vec<String> = files.iter().map(serde_json::to_string).collect::<Result<_, _>>().map_err(external)?;
-    Ok(RecordBatch::try_new(schema, vec![Arc::new(StringArray::from(rows))])?)
-}
-
-fn external(error: serde_json::Error) -> DataFusionError {
-    DataFusionError::External(Box::new(error))
-}
-
 async fn write_all(job: Arc<Job>, input: Arc<dyn ExecutionPlan>, context: Arc<TaskContext>) -> Result<Vec<StagedFile>> {
     let schema = payload_schema(&job, &input.schema());
     let outlets = Arc::new(Outlets::new(job, &context));
     let mut tasks = JoinSet::new();
     let sorters = Sorters::start(&outlets, &schema, &context, &mut tasks);
-    let inputs = input.output_partitioning().partition_count();
+    let (inputs, share) = (input.output_partitioning().partition_count(), outlets.job.share);
     let mut previous = None;
     for index in 0..inputs {
-        let router = Router::new(Arc::clone(&outlets), sorters.clone(), Arc::clone(&schema), index, inputs);
+        // A task of a cluster has one input, which is one of the whole write's.
+        let (own, all) = (index + share.task as usize, inputs * share.tasks as usize);
+        let router = Router::new(Arc::clone(&outlets), sorters.clone(), Arc::clone(&schema), own, all);
         let (done, ended) = oneshot::channel();
         tasks.spawn(route(input.execute(index, Arc::clone(&context))?, router, previous.replace(ended), done));
     }
@@ -155,8 +140,8 @@ impl ExecutionPlan for WriteExec {
     }
 
     fn execute(&self, _: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let (job, input, schema) = (Arc::clone(&self.job), Arc::clone(&self.input), self.schema());
-        let manifest = async move { encode_manifest(schema, &write_all(job, input, context).await?) };
+        let (job, input) = (Arc::clone(&self.job), Arc::clone(&self.input));
+        let manifest = async move { manifests::encode(&job, &write_all(Arc::clone(&job), input, context).await?) };
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), stream::once(manifest))))
     }
 }

@@ -28,12 +28,11 @@ pub(super) struct OpenFile {
 
 impl OpenFile {
     pub fn create(job: &Job, format: &dyn FileFormat, number: u32) -> Result<Self> {
-        let transaction = &job.context.transaction;
         let location = job.staging.join(&Uuid::new_v4().simple().to_string());
         let bytes = Arc::new(AtomicU64::new(0));
-        let file = transaction.create(&location)?;
+        let file = job.context.create(&location)?;
         let out = Counted { out: BufWriter::with_capacity(BUFFER_BYTES, file.clone()), bytes: Arc::clone(&bytes) };
-        let writer = format.writer(Box::new(out), transaction.notices()).map_err(failed(job))?;
+        let writer = format.writer(Box::new(out), job.context.notices()).map_err(failed(job))?;
         let profile = job.gathers_statistics.then(|| RowProfile::new(&job.stored)).transpose().map_err(uncounted)?;
         Ok(Self { location, number, extension: format.extension().to_owned(), writer, file, bytes, rows: 0, profile })
     }
@@ -63,6 +62,7 @@ impl OpenFile {
     pub fn finish(self, job: &Job, partition: Vec<Option<String>>) -> Result<StagedFile> {
         self.writer.finish().map_err(failed(job))?;
         self.file.finish()?;
+        job.context.hand_over(&self.location)?;
         let is_plain_text = job.table.storage.format == StorageFormat::text() && self.extension.is_empty();
         Ok(StagedFile {
             location: self.location,

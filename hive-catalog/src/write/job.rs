@@ -1,5 +1,6 @@
 //! All that one write is asked to do.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::compute::SortOptions;
@@ -11,6 +12,7 @@ use itertools::Itertools;
 
 use super::FileCount;
 use super::content::Content;
+use crate::row_id::bucket_property;
 use crate::{BucketLayout, Error, Field, FileContext, Location, Result, StorageDescriptor, Table, layout};
 
 pub(super) const MAX_PARTITIONS: &str = "hive.exec.max.dynamic.partitions";
@@ -28,6 +30,9 @@ pub(super) struct Job {
     pub partition: Vec<Option<String>>,
     /// Whether partitions that exist keep their files, and so their format.
     pub appends: bool,
+    /// On an executor, the partitions that are stored otherwise than the table, by name.
+    pub unlike_table: Option<HashMap<String, Arc<StorageDescriptor>>>,
+    pub share: Share,
     pub files: FileCount,
     pub gathers_statistics: bool,
     pub buckets: Option<BucketLayout>,
@@ -35,6 +40,14 @@ pub(super) struct Job {
     pub file_schema: SchemaRef,
     pub limits: Limits,
     format: Arc<dyn FileFormat>,
+}
+
+/// This process's part in the write.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Share {
+    pub task: u32,
+    pub tasks: u32,
+    pub shares_partitions: bool,
 }
 
 #[derive(Debug)]
@@ -67,6 +80,8 @@ impl Job {
             content,
             partition: Vec::new(),
             appends: false,
+            unlike_table: None,
+            share: Share { task: 0, tasks: 1, shares_partitions: false },
             gathers_statistics: false,
             files,
             buckets: bucketing.map(|bucketing| BucketLayout::new(&table, bucketing)).transpose()?,
@@ -107,29 +122,69 @@ impl Job {
         }
     }
 
+    pub fn makes_partitions(&self) -> bool {
+        self.partition.contains(&None) && !self.content.has_row_ids()
+    }
+
+    /// The columns whose values decide the partition, in an input of this width.
+    pub fn dynamic_keys(&self, width: usize) -> Vec<usize> {
+        self.partition.iter().positions(Option::is_none).map(|key| width - self.partition.len() + key).collect()
+    }
+
+    /// The number of a partition's file, after so many earlier ones. Tasks take the numbers that go into ids in turn.
+    pub fn file_number(&self, earlier: u32) -> u32 {
+        match (self.content, self.share) {
+            (Content::Insertions(_), Share { task, tasks, shares_partitions: true }) => earlier * tasks + task,
+            _ => earlier,
+        }
+    }
+
+    pub fn has_number_for(&self, earlier: u32) -> bool {
+        !matches!(self.content, Content::Insertions(_)) || bucket_property(self.file_number(earlier), 0).is_ok()
+    }
+
+    pub fn too_many(&self, limit: usize, what: &str, setting: &str) -> Error {
+        let target = &self.target;
+        Error::invalid(format!(
+            "the write to {target} would make more than {limit} {what}; raise {setting} if that is meant"
+        ))
+    }
+
+    /// Whether a file that joins a partition with this storage must be written otherwise than one of the table.
+    pub fn is_unlike_table(&self, storage: &StorageDescriptor) -> bool {
+        let own = &self.table.storage;
+        storage.format != own.format || storage.serde_properties != own.serde_properties || self.cannot_join(storage)
+    }
+
+    fn cannot_join(&self, storage: &StorageDescriptor) -> bool {
+        let is_retyped = storage.columns.iter().zip(&self.stored).any(|(old, new)| old.ty != new.ty);
+        is_retyped && storage.format.serde.contains("LazyBinary")
+    }
+
     /// The format for a partition. A file that joins older ones must be like them, or they could not all be read.
     pub fn format_for(&self, partition: &[Option<String>]) -> Result<Arc<dyn FileFormat>> {
-        if self.appends && self.table.is_partitioned() {
-            let transaction = &self.context.transaction;
-            let spelt =
-                |value: &Option<String>| value.as_deref().unwrap_or(transaction.default_partition_name()).to_owned();
-            let values: Vec<String> = partition.iter().map(spelt).collect();
-            let existing = transaction.find_partition(&self.table, &values)?.map(|partition| partition.storage);
-            if let Some(storage) = existing.filter(|storage| **storage != self.table.storage) {
-                let is_retyped = storage.columns.iter().zip(&self.stored).any(|(old, new)| old.ty != new.ty);
-                if is_retyped && storage.format.serde.contains("LazyBinary") {
-                    let name = layout::partition_name(&self.table.partition_keys, &values);
-                    return Err(Error::invalid(format!(
-                        "partition {name} of {} stores other column types than the table; overwrite it first",
-                        self.target
-                    )));
-                }
-                let storage =
-                    StorageDescriptor { columns: self.table.storage.columns.clone(), ..storage.as_ref().clone() };
-                return bind(&self.context, &self.table, &storage);
+        if !self.appends || !self.table.is_partitioned() {
+            return Ok(Arc::clone(&self.format));
+        }
+        let spelt =
+            |value: &Option<String>| value.as_deref().unwrap_or(self.context.default_partition_name()).to_owned();
+        let values: Vec<String> = partition.iter().map(spelt).collect();
+        let name = layout::partition_name(&self.table.partition_keys, &values);
+        let existing = match &self.unlike_table {
+            Some(unlike_table) => unlike_table.get(&name).cloned(),
+            None => self.context.transaction()?.find_partition(&self.table, &values)?.map(|found| found.storage),
+        };
+        match existing.filter(|storage| self.is_unlike_table(storage)) {
+            None => Ok(Arc::clone(&self.format)),
+            Some(storage) if self.cannot_join(&storage) => Err(Error::invalid(format!(
+                "partition {name} of {} stores other column types than the table; overwrite it first",
+                self.target
+            ))),
+            Some(storage) => {
+                let columns = self.table.storage.columns.clone();
+                bind(&self.context, &self.table, &StorageDescriptor { columns, ..storage.as_ref().clone() })
             }
         }
-        Ok(Arc::clone(&self.format))
     }
 }
 

@@ -10,6 +10,8 @@ mod content;
 mod exec;
 mod file;
 mod job;
+mod manifests;
+mod orders;
 mod outlet;
 mod router;
 mod sorter;
@@ -17,19 +19,23 @@ mod statistics;
 
 use std::sync::Arc;
 
-use datafusion::common::Result;
-use datafusion::physical_plan::ExecutionPlan;
+use datafusion::catalog::Session;
+use datafusion::common::{Result, internal_datafusion_err};
+use datafusion::physical_plan::{ExecutionPlan, collect};
+use serde::{Deserialize, Serialize};
 
 pub use compaction::compact;
-pub use exec::decode_manifest;
+pub use orders::{FileChoice, WriteNode, WriteOrder};
 
 use self::content::Content;
 use self::exec::WriteExec;
 use self::job::Job;
-use crate::{AcidKind, Destination, Error, FileContext, StagedWrite, StorageDescriptor, Table, WriteMode};
+use crate::{
+    AcidKind, Destination, Error, FileContext, Placer, StagedFile, StagedWrite, StorageDescriptor, Table, WriteMode,
+};
 
 /// How many files a partition gets. A bucketed table always gets one for each bucket that has rows.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FileCount {
     /// As few as the `hive.merge.*` sizes allow.
     Sized,
@@ -37,7 +43,7 @@ pub enum FileCount {
     OnePerInput,
 }
 
-/// A plan that stages the rows of `input` for a table, and yields what [`decode_manifest`] reads.
+/// A plan that stages the rows of `input` for a table, for [`stage`] to run.
 ///
 /// The input has the stored columns, then all the partition keys. For [`WriteMode::Delete`] it has ROW__ID, then the
 /// keys.
@@ -79,4 +85,11 @@ pub fn directory_write(
         job.target = location.to_string();
     }
     WriteExec::plan(job, input)
+}
+
+/// Runs the plan of a write, wherever `place` puts it.
+pub async fn stage(writers: Arc<dyn ExecutionPlan>, state: &dyn Session, place: Placer<'_>) -> Result<Vec<StagedFile>> {
+    let exec = writers.downcast_ref::<WriteExec>().ok_or_else(|| internal_datafusion_err!("the plan is no write"))?;
+    let job = Arc::clone(&exec.job);
+    manifests::decode(&job, &collect(place(writers)?, state.task_ctx()).await?)
 }

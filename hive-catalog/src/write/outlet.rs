@@ -13,7 +13,7 @@ use parking_lot::{Condvar, Mutex};
 use super::file::OpenFile;
 use super::job::{Job, MAX_FILES, MAX_PARTITIONS};
 use super::statistics::Gathered;
-use crate::{Error, Result, StagedFile};
+use crate::{Result, StagedFile};
 
 const MOST_OPEN_OUTLETS: usize = 100;
 /// Open files may buffer this much between them, and at most a quarter of the memory limit.
@@ -107,9 +107,8 @@ impl Outlets {
             return Ok(Arc::clone(&registry.outlets[id]));
         }
         registry.partitions.insert(address.0.clone());
-        let makes_partitions = self.job.partition.contains(&None) && !self.job.content.has_row_ids();
-        if makes_partitions && registry.partitions.len() > self.job.limits.partitions {
-            return Err(self.too_many(self.job.limits.partitions, "dynamic partitions", MAX_PARTITIONS));
+        if self.job.makes_partitions() && registry.partitions.len() > self.job.limits.partitions {
+            return Err(self.job.too_many(self.job.limits.partitions, "dynamic partitions", MAX_PARTITIONS));
         }
         let id = registry.outlets.len();
         let outlet = Arc::new(Outlet {
@@ -137,8 +136,8 @@ impl Outlets {
         let before = size(&file);
         self.accounted(&mut file, |file| file.write(&self.job, payload))?;
 
-        let (limits, is_sized) = (&self.job.limits, outlet.address.1.is_none());
-        let mut state = outlet.state.lock();
+        let (limits, mut state) = (&self.job.limits, outlet.state.lock());
+        let is_sized = outlet.address.1.is_none() && self.job.has_number_for(state.created);
         state.bytes = (state.bytes + size(&file)).saturating_sub(before);
         if is_sized && state.bytes / (state.extra_turns + 2) >= limits.average_bytes {
             state.extra_turns += 1;
@@ -180,9 +179,9 @@ impl Outlets {
             return Ok(file);
         }
         if self.created.fetch_add(1, Ordering::Relaxed) >= self.job.limits.files {
-            return Err(self.too_many(self.job.limits.files, "files", MAX_FILES));
+            return Err(self.job.too_many(self.job.limits.files, "files", MAX_FILES));
         }
-        let number = outlet.address.1.unwrap_or(state.created);
+        let number = outlet.address.1.unwrap_or_else(|| self.job.file_number(state.created));
         state.created += 1;
         let file = OpenFile::create(&self.job, outlet.format.as_ref(), number)?;
         self.buffered.grow(file.buffered());
@@ -217,12 +216,5 @@ impl Outlets {
         let mut state = outlet.state.lock();
         let fullest = state.idle.iter_mut().max_by_key(|file| file.buffered());
         fullest.map_or(Ok(()), |file| self.accounted(file, |file| file.flush(&self.job)))
-    }
-
-    fn too_many(&self, limit: usize, what: &str, setting: &str) -> Error {
-        let target = &self.job.target;
-        Error::invalid(format!(
-            "the write to {target} would make more than {limit} {what}; raise {setting} if that is meant"
-        ))
     }
 }

@@ -139,7 +139,7 @@ impl Router {
 
     /// The stretches of rows that go to one outlet.
     fn runs(&mut self, job: &Job, payload: &RecordBatch, keys: &[ArrayRef]) -> Result<Vec<(Route, Range<usize>)>> {
-        let buckets = buckets(job, payload)?;
+        let buckets = buckets(job, payload.columns())?;
         let dynamic =
             keys.iter().zip(&job.partition).filter(|(_, fixed)| fixed.is_none()).map(|(key, _)| Arc::clone(key));
         let deciding: Vec<ArrayRef> =
@@ -172,20 +172,28 @@ impl Router {
 
     fn route(&self, keys: &[ArrayRef], row: usize, bucket: Option<u32>) -> Result<Route> {
         let job = &self.outlets.job;
-        let values =
-            itertools::izip!(keys, &job.partition, &job.table.partition_keys).map(|(values, fixed, key)| match fixed {
-                Some(_) => Ok(fixed.clone()),
-                None => spell(&job.context, &key.ty, values, row),
-            });
         let number = bucket.or((job.files == FileCount::OnePerInput).then_some(self.input as u32));
-        let outlet = self.outlets.at((values.collect::<crate::Result<_>>()?, number))?;
+        let outlet = self.outlets.at((partition_of(job, keys, row)?, number))?;
         Ok(if outlet.is_direct { Route::Direct(outlet.id) } else { Route::Sorted(outlet.id) })
     }
 }
 
-fn buckets(job: &Job, payload: &RecordBatch) -> Result<Option<UInt32Array>> {
+/// The partition of a row, from the arrays of all the keys.
+pub(super) fn partition_of(job: &Job, keys: &[ArrayRef], row: usize) -> crate::Result<Vec<Option<String>>> {
+    let values =
+        itertools::izip!(keys, &job.partition, &job.table.partition_keys).map(|(values, fixed, key)| match fixed {
+            Some(_) => Ok(fixed.clone()),
+            None => spell(&job.context, &key.ty, values, row),
+        });
+    values.collect()
+}
+
+pub(super) fn buckets(job: &Job, payload: &[ArrayRef]) -> Result<Option<UInt32Array>> {
     Ok(match &job.buckets {
-        Some(layout) => Some(layout.buckets(payload.project(&layout.columns)?.columns())?.into()),
-        None => job.content.has_row_ids().then(|| Content::buckets_in_ids(payload.columns()).into()),
+        Some(layout) => {
+            let keys: Vec<_> = layout.columns.iter().map(|&column| Arc::clone(&payload[column])).collect();
+            Some(layout.buckets(&keys)?.into())
+        }
+        None => job.content.has_row_ids().then(|| Content::buckets_in_ids(payload).into()),
     })
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use datafusion::common::{DFSchemaRef, Result};
 use datafusion::logical_expr::{Expr, LogicalPlan, UserDefinedLogicalNodeCore};
 use hive_serde::{Column, Properties};
+use serde::{Deserialize, Serialize};
 
 /// Streams each partition of its input, in order, through one run of a script.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -18,7 +19,7 @@ pub struct Transform {
     pub schema: DFSchemaRef,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Hash, Serialize, Deserialize)]
 pub struct Script {
     pub command: String,
     /// Tells the script which TRANSFORM of its statement runs it.
@@ -28,7 +29,7 @@ pub struct Script {
 }
 
 /// The rows that a script reads, or those that it writes.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Hash, Serialize, Deserialize)]
 pub struct ScriptFormat {
     pub columns: Vec<Column>,
     /// The SerDe's Java class.

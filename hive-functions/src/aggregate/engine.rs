@@ -53,8 +53,8 @@ pub(super) fn native(call: &Call, function: Arc<AggregateUDF>, args: Vec<Expr>, 
 }
 
 #[derive(Debug)]
-struct Bound {
-    identity: Identity,
+pub(crate) struct Bound {
+    pub identity: Identity,
     signature: Signature,
     engine: Arc<dyn Engine>,
 }

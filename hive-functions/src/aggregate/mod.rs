@@ -19,7 +19,7 @@ mod sums;
 use hive_serde::{Error, Result};
 
 pub(crate) use basic::count_of;
-pub(crate) use engine::{Engine, aggregate};
+pub(crate) use engine::{Bound, Engine, aggregate};
 pub(crate) use keys::encoded;
 
 use crate::bind::Call;

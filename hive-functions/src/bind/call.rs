@@ -12,6 +12,7 @@ use hive_serde::{Error, HiveType, Result};
 use super::kernel::{Identity, Inputs, Kernel};
 use super::output::{Outcome, Output, Value, retyped};
 use super::param::{Arguments, Param};
+use super::recipe::Origin;
 use super::{Modifiers, Over};
 use crate::{CallContext, Function, TypedExpr};
 
@@ -24,6 +25,10 @@ pub(crate) struct Call<'a> {
     pub context: &'a Arc<CallContext>,
     pub modifiers: &'a Modifiers,
     pub over: Option<&'a Over>,
+    /// The arguments that the binder was given.
+    written: &'a [TypedExpr],
+    /// Unless it is the written call.
+    origin: Option<Origin>,
     step: Option<String>,
     returns: Option<HiveType>,
     volatile: bool,
@@ -32,7 +37,8 @@ pub(crate) struct Call<'a> {
 impl<'a> Call<'a> {
     pub fn new(function: &'static Function, args: &'a [TypedExpr], context: &'a Arc<CallContext>) -> Self {
         let modifiers = &NO_MODIFIERS;
-        Self { function, args, context, modifiers, over: None, step: None, returns: None, volatile: false }
+        let (over, origin, step, returns) = Default::default();
+        Self { function, args, context, modifiers, over, written: args, origin, step, returns, volatile: false }
     }
 
     pub fn with_modifiers(self, modifiers: &'a Modifiers) -> Self {
@@ -62,6 +68,15 @@ impl<'a> Call<'a> {
     /// Marks a function that gives another answer each time. It is never folded or merged.
     pub fn volatile(&self) -> Self {
         Self { volatile: true, ..self.clone() }
+    }
+
+    /// Marks a function that needs something of this machine, and so never runs on a cluster's executors.
+    pub fn only_here(&self) -> Self {
+        self.made_by(Origin::Here)
+    }
+
+    pub(super) fn made_by(&self, origin: Origin) -> Self {
+        Self { origin: Some(origin), ..self.clone() }
     }
 
     pub fn error(&self, message: impl Display) -> Error {
@@ -125,7 +140,8 @@ impl<'a> Call<'a> {
     pub fn identity(&self, inputs: &[TypedExpr], returns: DataType) -> Identity {
         let name = self.function.name;
         let label = self.step.as_ref().map_or(name.to_owned(), |step| format!("{name}_{step}"));
-        Identity::new(label, self.args, inputs, returns, self.context)
+        let written = || Origin::of(self.function, self.written, self.modifiers, self.over.is_some());
+        Identity::new(self.origin.clone().unwrap_or_else(written), label, self.args, inputs, returns, self.context)
     }
 
     /// A function of whole arrays. `body` returns as many rows as it is given, of exactly the type `ty.arrow()`.

@@ -19,6 +19,7 @@ use foldhash::quality::FixedState;
 use hive_serde::{HiveType, Result};
 use itertools::Itertools;
 
+use super::recipe::Origin;
 use super::to_datafusion;
 use crate::{CallContext, TypedExpr};
 
@@ -76,16 +77,19 @@ impl Inputs {
 
 /// All that a bound function's behaviour depends on. DataFusion merges equal functions, and tells columns apart by
 /// their names, so the name spells out whatever the function's inputs do not show.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub(crate) struct Identity {
     pub name: String,
     pub returns: DataType,
-    arguments: Vec<(HiveType, Option<ScalarValue>)>,
-    context: Arc<CallContext>,
+    pub(super) arguments: Vec<(HiveType, Option<ScalarValue>)>,
+    pub(super) context: Arc<CallContext>,
+    /// No part of the identity: different calls can make equal functions.
+    pub(super) origin: Origin,
 }
 
 impl Identity {
-    pub fn new(
+    pub(super) fn new(
+        origin: Origin,
         label: String,
         args: &[TypedExpr],
         inputs: &[TypedExpr],
@@ -108,6 +112,7 @@ impl Identity {
             returns,
             arguments: args.iter().map(|arg| (arg.ty.clone(), arg.as_constant().cloned())).collect(),
             context: Arc::clone(context),
+            origin,
         }
     }
 }
@@ -115,6 +120,15 @@ impl Identity {
 fn arrow_shows(ty: &HiveType) -> bool {
     HiveType::for_arrow(&ty.arrow()).as_ref() == Some(ty)
 }
+
+impl PartialEq for Identity {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, &self.returns, &self.arguments, &self.context)
+            == (&other.name, &other.returns, &other.arguments, &other.context)
+    }
+}
+
+impl Eq for Identity {}
 
 impl Hash for Identity {
     fn hash<H: Hasher>(&self, state: &mut H) {
@@ -125,10 +139,10 @@ impl Hash for Identity {
 type Body = Box<dyn Fn(&Inputs) -> Result<ArrayRef> + Send + Sync>;
 
 pub(crate) struct Kernel {
-    identity: Identity,
+    pub(super) identity: Identity,
     signature: Signature,
     body: Body,
-    input_types: Vec<HiveType>,
+    pub(super) input_types: Vec<HiveType>,
     /// Stands for large inputs in the call's name. DataFusion spells that name out at every level of an expression
     /// whenever it wants a type, which for a sum of 300 columns would take minutes.
     fingerprint: Option<u64>,
@@ -146,11 +160,15 @@ impl Kernel {
         }
     }
 
+    pub(super) fn is_volatile(&self) -> bool {
+        self.signature.volatility == Volatility::Volatile
+    }
+
     /// The call, or its value if the inputs are constants. A call that fails is left for the rows that reach it.
     pub fn apply(mut self, inputs: Vec<TypedExpr>) -> Expr {
         self.input_types = inputs.iter().map(|input| input.ty.clone()).collect();
         let constants = inputs.iter().map(|input| input.as_constant().cloned().map(ColumnarValue::Scalar));
-        if self.signature.volatility != Volatility::Volatile
+        if !self.is_volatile()
             && let Some(constants) = constants.collect::<Option<Vec<_>>>()
             && let Ok(ColumnarValue::Scalar(value)) = self.run(constants, 1)
         {
@@ -166,7 +184,7 @@ impl Kernel {
 
     fn run(&self, args: Vec<ColumnarValue>, rows: usize) -> DataFusionResult<ColumnarValue> {
         let is_constant = |arg: &ColumnarValue| matches!(arg, ColumnarValue::Scalar(_));
-        let one_value = self.signature.volatility != Volatility::Volatile && args.iter().all(is_constant);
+        let one_value = !self.is_volatile() && args.iter().all(is_constant);
         let input = |(arg, ty): (ColumnarValue, &HiveType)| {
             let (is_constant, array) = (is_constant(&arg), arg.into_array(1)?);
             // To learn whether a filter rejects NULLs, the optimizer runs it on columns of no type.
@@ -232,13 +250,14 @@ impl fmt::Debug for Kernel {
     }
 }
 
+pub(super) const MOST_SMALL_PARTS: usize = 16;
+
 /// Whether expressions have few enough parts to be repeated or spelled out.
 pub(crate) fn is_small<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> bool {
-    const MOST_PARTS: usize = 16;
     let mut parts = 0;
     let mut is_too_many = |_: &Expr| {
         parts += 1;
-        Ok(parts > MOST_PARTS)
+        Ok(parts > MOST_SMALL_PARTS)
     };
     exprs.into_iter().all(|expr| matches!(expr.exists(&mut is_too_many), Ok(false)))
 }

@@ -16,6 +16,7 @@ mod fuse;
 mod kernel;
 mod output;
 mod param;
+mod recipe;
 mod zip;
 
 use std::sync::Arc;
@@ -26,10 +27,11 @@ use datafusion::logical_expr::{Expr, SortExpr, WindowFrame, WindowFunctionDefini
 use hive_serde::{Error, Result};
 
 pub(crate) use call::Call;
-pub use fuse::fuse;
+pub use fuse::{fuse, fused};
 pub(crate) use kernel::{Identity, Input, Inputs, folded, is_small};
 pub(crate) use output::{Output, Value};
 pub(crate) use param::*;
+pub use recipe::{Description, Recipe, describe, describe_aggregate};
 pub(crate) use zip::zip_numbers;
 
 use crate::{CallContext, Function, Kind, TypedExpr, lookup};

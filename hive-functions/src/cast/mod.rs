@@ -17,7 +17,12 @@ pub(crate) use numbers::decimal_to_double;
 
 pub(crate) const STRICT_TIMESTAMPS: &str = "hive.strict.timestamp.conversion";
 
-static CAST: Function = Function::syntax("cast");
+/// The second argument of these two has the type that is wanted.
+pub(crate) static CAST: Function = Function::syntax("cast", |call| {
+    let [value, to] = call.exactly()?;
+    cast(value.clone(), &to.ty, call.context)
+});
+pub(crate) static CONVERSION: Function = Function::syntax("cast", |call| call.converted(0, &call.arg(1)?.ty));
 
 /// `CAST(value AS to)`.
 pub fn cast(value: TypedExpr, to: &HiveType, context: &Arc<CallContext>) -> Result<TypedExpr> {
@@ -32,7 +37,7 @@ pub fn cast(value: TypedExpr, to: &HiveType, context: &Arc<CallContext>) -> Resu
         epoch_zone: context.time_zone,
         integers_are_seconds: context.flag("hive.int.timestamp.conversion.in.seconds", false),
     };
-    apply(value, to, rules, "to", context)
+    apply(&CAST, value, to, rules, "to", context)
 }
 
 /// Converts a value for a column of an INSERT or a UNION.
@@ -46,7 +51,8 @@ pub fn assign(value: TypedExpr, to: &HiveType, context: &Arc<CallContext>) -> Re
 /// Converts the argument of a function, which no setting restricts.
 pub(crate) fn convert(value: TypedExpr, to: &HiveType, context: &Arc<CallContext>) -> Result<TypedExpr> {
     let is_plain = !is_time(&value.ty) && !is_time(to);
-    apply(value, to, Rules::for_arguments(context.time_zone), if is_plain { "to" } else { "argument_to" }, context)
+    let step = if is_plain { "to" } else { "argument_to" };
+    apply(&CONVERSION, value, to, Rules::for_arguments(context.time_zone), step, context)
 }
 
 impl Rules {
@@ -55,7 +61,14 @@ impl Rules {
     }
 }
 
-fn apply(value: TypedExpr, to: &HiveType, rules: Rules, step: &str, context: &Arc<CallContext>) -> Result<TypedExpr> {
+fn apply(
+    function: &'static Function,
+    value: TypedExpr,
+    to: &HiveType,
+    rules: Rules,
+    step: &str,
+    context: &Arc<CallContext>,
+) -> Result<TypedExpr> {
     let from = value.ty.clone();
     if from == *to || holds_same_text(&from, to) {
         return Ok(TypedExpr::new(value.expr, to.clone()));
@@ -70,8 +83,9 @@ fn apply(value: TypedExpr, to: &HiveType, rules: Rules, step: &str, context: &Ar
     if is_widening(&from, to) {
         return Ok(TypedExpr::new(datafusion::logical_expr::cast(value.expr, to.arrow()), to.clone()));
     }
-    let (source, target) = ([value], to.clone());
-    let call = Call::new(&CAST, &source, context).step(format_args!("{step}_{to}"));
+    let (args, target) = ([value, TypedExpr::new(datafusion::logical_expr::ident("to"), to.clone())], to.clone());
+    let source = &args[..1];
+    let call = Call::new(function, &args, context).with_args(source).step(format_args!("{step}_{to}"));
     call.kernel(source.to_vec(), to.clone(), move |inputs| convert_array(&inputs.array(0)?, &from, &target, &rules))
 }
 

@@ -120,10 +120,13 @@ impl Domain {
     }
 }
 
+pub(crate) static SORTED_BY_KEY: Function =
+    Function::syntax("sorted_by_key", |call| sorted_by_key(call.arg(0)?.clone(), call.context));
+
 /// Maps are equal whatever the order of their entries.
 fn sorted_by_key(map: TypedExpr, context: &Arc<CallContext>) -> Result<TypedExpr> {
-    static SORTED: Function = Function::syntax("sorted_by_key");
-    Call::new(&SORTED, &[], context).kernel(vec![map.clone()], map.ty, |inputs| {
+    let args = [map];
+    Call::new(&SORTED_BY_KEY, &args, context).with_args(&[]).kernel(args.to_vec(), args[0].ty.clone(), |inputs| {
         let (field, offsets, entries, nulls, _) = inputs.array(0)?.as_map().clone().into_parts();
         let compare = make_comparator(entries.column(0), entries.column(0), SortOptions::default())?;
         let mut order: Vec<_> = (0..entries.len() as u32).collect();

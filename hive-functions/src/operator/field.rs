@@ -11,7 +11,10 @@ use itertools::Itertools;
 use crate::bind::Call;
 use crate::{CallContext, Function, TypedExpr};
 
-static FIELD: Function = Function::syntax("field");
+pub(crate) static FIELD: Function = Function::syntax("field", |call| {
+    let [value, name] = call.exactly()?;
+    field(value.clone(), name.as_str().unwrap_or_default(), call.context)
+});
 
 /// A field of a struct, or the array of that field from an array of structs.
 pub fn field(value: TypedExpr, name: &str, context: &Arc<CallContext>) -> Result<TypedExpr> {
@@ -30,7 +33,8 @@ pub fn field(value: TypedExpr, name: &str, context: &Arc<CallContext>) -> Result
         return Err(Error::invalid(format!("the struct has no field {name}: its fields are {names}")));
     };
     let (ty, item) = (field.ty.clone(), list_item(&field.ty));
-    let call = Call::new(&FIELD, &[], context).step(format_args!("{index}_{}", field.name));
+    let args = [TypedExpr::new(datafusion::logical_expr::ident("value"), value.ty.clone()), TypedExpr::string(name)];
+    let call = Call::new(&FIELD, &args, context).with_args(&[]).step(format_args!("{index}_{}", field.name));
     if !in_array {
         return call.kernel(vec![value], ty, move |inputs| column(&inputs.array(0)?, index));
     }

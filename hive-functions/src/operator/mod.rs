@@ -11,9 +11,13 @@ mod temporal;
 mod tuples;
 
 pub(crate) use arithmetic::{canonical, is_number};
+pub(crate) use comparison::SORTED_BY_KEY;
 pub use comparison::comparable;
+pub(crate) use field::FIELD;
 pub use field::field;
+pub(crate) use temporal::INTERVAL;
 pub use temporal::{IntervalUnit, interval};
+pub(crate) use tuples::IN_TUPLES;
 pub use tuples::in_tuples;
 
 /// These can be bound by name, but Hive does not list them.

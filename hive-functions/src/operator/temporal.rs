@@ -13,7 +13,14 @@ use crate::{CallContext, Function, TypedExpr};
 const MONTHS: Primitive<Int32Type> = Primitive::of(HiveType::IntervalYearMonth);
 const DURATION: Primitive<Decimal128Type> = Primitive::of(HiveType::IntervalDayTime);
 
-static INTERVAL: Function = Function::syntax("interval");
+/// The second argument is the number of the unit.
+pub(crate) static INTERVAL: Function = Function::syntax("interval", |call| {
+    use IntervalUnit::*;
+    let [amount, number] = call.exactly()?;
+    let mut units = [Year, Month, Day, Hour, Minute, Second, YearToMonth, DayToSecond].into_iter();
+    let unit = units.find(|unit| number.as_integer() == Some(*unit as i64));
+    interval(amount.clone(), unit.ok_or_else(|| call.wrong_type(1, "a unit"))?, call.context)
+});
 
 /// Casts that are written as calls.
 pub(super) const CASTS: &[Function] = &[
@@ -46,8 +53,8 @@ pub enum IntervalUnit {
 
 /// `INTERVAL (amount) unit`.
 pub fn interval(amount: TypedExpr, unit: IntervalUnit, context: &Arc<CallContext>) -> Result<TypedExpr> {
-    let args = [amount];
-    let call = Call::new(&INTERVAL, &args, context).step(format!("{unit:?}").to_lowercase());
+    let args = [amount, TypedExpr::int(unit as i32)];
+    let call = Call::new(&INTERVAL, &args, context).with_args(&args[..1]).step(format!("{unit:?}").to_lowercase());
     let amounts = |ty: &HiveType| ty.is_text() || crate::common_type::digits(ty).is_some();
     call.expect(0, amounts, "an integer, a decimal or text")?;
     let result = match unit {

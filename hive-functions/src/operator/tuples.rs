@@ -18,6 +18,13 @@ use crate::{CallContext, Function, TypedExpr, call};
 
 const MOST_SPELLED_OUT: usize = 15;
 
+/// The arguments are the number of fields, the fields, and the constants.
+pub(crate) static IN_TUPLES: Function = Function::syntax("in_tuples", |call| {
+    let parts = call.arg(0)?.as_integer().and_then(|count| call.args[1..].split_at_checked(count as usize));
+    let (fields, values) = parts.ok_or_else(|| call.wrong_count())?;
+    in_set(fields, values, call.context)
+});
+
 /// Every tuple has as many values as there are fields.
 pub fn in_tuples(fields: &[TypedExpr], tuples: Vec<Vec<TypedExpr>>, context: &Arc<CallContext>) -> Result<TypedExpr> {
     let is_long = tuples.len() > MOST_SPELLED_OUT;
@@ -47,7 +54,6 @@ fn is_equal_by_bytes((field, value): (&TypedExpr, &TypedExpr)) -> bool {
 
 /// `values` are the constants of all tuples, end to end.
 fn in_set(fields: &[TypedExpr], values: &[TypedExpr], context: &Arc<CallContext>) -> Result<TypedExpr> {
-    static IN_TUPLES: Function = Function::syntax("in_tuples");
     let column = |position| {
         let constants = values.iter().skip(position).step_by(fields.len()).filter_map(TypedExpr::as_constant);
         ScalarValue::iter_to_array(constants.cloned()).map_err(|error| Error::invalid(error.to_string()))
@@ -56,7 +62,8 @@ fn in_set(fields: &[TypedExpr], values: &[TypedExpr], context: &Arc<CallContext>
     let converter = RowConverter::new(fields.iter().map(|field| SortField::new(field.ty.arrow())).collect())?;
     let set: HashSet<Box<[u8]>, foldhash::fast::RandomState> =
         converter.convert_columns(&columns)?.iter().map(|tuple| tuple.data().into()).collect();
-    Call::new(&IN_TUPLES, values, context).kernel(fields.to_vec(), HiveType::Boolean, move |inputs| {
+    let args = [&[TypedExpr::int(fields.len() as i32)], fields, values].concat();
+    Call::new(&IN_TUPLES, &args, context).with_args(values).kernel(fields.to_vec(), HiveType::Boolean, move |inputs| {
         let rows = converter.convert_columns(&inputs.arrays()?)?;
         Ok(Arc::new(BooleanArray::from_iter(rows.iter().map(|row| Some(set.contains(row.data()))))))
     })

@@ -14,7 +14,7 @@ use hive_serde::{Error, HiveType, Result};
 use crate::bind::Call;
 use crate::{CallContext, Function, Kind, TypedExpr};
 
-static ARROW: Function = Function::syntax("arrow");
+static ARROW: Function = Function::label("arrow");
 
 /// Converts `expr`, whose type is `from`, to the Arrow type that carries `to`.
 pub fn import(expr: Expr, from: &DataType, to: &HiveType, context: &Arc<CallContext>) -> Result<TypedExpr> {

@@ -21,39 +21,36 @@ use futures::{StreamExt, TryStreamExt, stream};
 use hive_catalog::scan::ScanNode;
 
 use super::merge;
-use super::spread::Spread;
 use crate::optimizer::{Options, Plan, PlanResult, joins, runtime_filters, write_inner_plan};
 
 #[derive(Debug, Clone)]
-pub(in crate::optimizer) struct PerBucketExec {
+pub(crate) struct PerBucketExec {
     /// Over all the buckets, and still without the sorts that it needs.
     whole: Plan,
-    count: u32,
+    pub count: u32,
     /// The buckets that have files.
     buckets: Arc<[u32]>,
-    options: Options,
+    pub options: Options,
     properties: Arc<PlanProperties>,
 }
 
 impl PerBucketExec {
-    pub(super) fn new(whole: Plan, spread: &Spread, at_once: usize, options: Options) -> Self {
-        let scans = spread.scans.iter().filter_map(|scan| ScanNode::of(scan.as_ref()));
-        let buckets: BTreeSet<u32> =
-            scans.flat_map(|scan| scan.buckets()).map(|bucket| bucket % spread.count).collect();
+    pub fn new(whole: Plan, scans: &[Plan], count: u32, at_once: usize, options: Options) -> Self {
+        let scans = scans.iter().filter_map(|scan| ScanNode::of(scan.as_ref()));
+        let buckets: BTreeSet<u32> = scans.flat_map(|scan| scan.buckets()).map(|bucket| bucket % count).collect();
         let (schema, threads) =
             (EquivalenceProperties::new(whole.schema()), Partitioning::UnknownPartitioning(at_once));
         let properties = PlanProperties::new(schema, threads, EmissionType::Incremental, Boundedness::Bounded);
-        Self {
-            whole,
-            count: spread.count,
-            buckets: buckets.into_iter().collect(),
-            options,
-            properties: Arc::new(properties),
-        }
+        Self { whole, count, buckets: buckets.into_iter().collect(), options, properties: Arc::new(properties) }
     }
 
     pub fn whole(&self) -> &Plan {
         &self.whole
+    }
+
+    /// In ascending order.
+    pub fn buckets_of(&self, partition: usize) -> Vec<u32> {
+        self.buckets.iter().copied().skip(partition).step_by(self.properties.partitioning.partition_count()).collect()
     }
 
     /// The plan for one bucket, on one thread.
@@ -104,9 +101,7 @@ impl ExecutionPlan for PerBucketExec {
     }
 
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> PlanResult<SendableRecordBatchStream> {
-        let threads = self.properties.partitioning.partition_count();
-        let own: Vec<u32> = self.buckets.iter().copied().skip(partition).step_by(threads).collect();
-        let exec = self.clone();
+        let (own, exec) = (self.buckets_of(partition), self.clone());
         let rows = stream::iter(own).map(move |bucket| execute_stream(exec.plan_for(bucket)?, Arc::clone(&context)));
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), rows.try_flatten())))
     }

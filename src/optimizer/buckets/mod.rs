@@ -15,7 +15,9 @@ use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, Tr
 use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode};
 use datafusion::physical_plan::joins::HashJoinExec;
 
-pub(super) use exec::PerBucketExec;
+pub(crate) use exec::PerBucketExec;
+#[cfg(feature = "cluster")]
+pub(crate) use sorted::StoredOrderExec;
 
 use self::spread::Spread;
 use super::estimate::Estimator;
@@ -44,7 +46,8 @@ pub(super) fn rewrite(plan: Plan, options: &Options) -> PlanResult {
             ..*options
         };
         let whole = if options.merge_joins { sorted::merge_joins(node, spread.count, &estimator)? } else { node };
-        let exec = PerBucketExec::new(joins::choose_methods(whole, &within)?, &spread, at_once, within);
+        let exec =
+            PerBucketExec::new(joins::choose_methods(whole, &within)?, &spread.scans, spread.count, at_once, within);
         Ok(Transformed::new(Arc::new(exec) as Plan, true, TreeNodeRecursion::Jump))
     };
     plan.transform_down(replace).data()

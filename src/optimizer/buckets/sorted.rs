@@ -69,10 +69,10 @@ fn order_of(plan: &Plan, keys: &[PhysicalExprRef], count: u32) -> Option<(String
 
 /// Tells DataFusion the order that a table declares, and fails if its rows are not in it: a merge would lose some.
 #[derive(Debug)]
-pub(super) struct StoredOrderExec {
+pub(crate) struct StoredOrderExec {
     input: Plan,
-    table: String,
-    ordering: LexOrdering,
+    pub table: String,
+    pub ordering: LexOrdering,
     properties: Arc<PlanProperties>,
 }
 
@@ -87,7 +87,7 @@ impl StoredOrderExec {
         ))
     }
 
-    fn over(input: Plan, table: String, ordering: LexOrdering) -> Plan {
+    pub fn over(input: Plan, table: String, ordering: LexOrdering) -> Plan {
         let mut equivalences = input.equivalence_properties().clone();
         equivalences.add_ordering(ordering.clone());
         let properties = Arc::new(input.properties().as_ref().clone().with_eq_properties(equivalences));

@@ -30,10 +30,10 @@ const BATCH_ROWS: usize = 8192;
 pub(super) const HELD_PER_GROUP: usize = 3;
 
 #[derive(Debug)]
-pub(in crate::optimizer) struct FirstRowExec {
+pub(crate) struct FirstRowExec {
     input: Plan,
     pub keys: Vec<PhysicalExprRef>,
-    order: Vec<PhysicalSortExpr>,
+    pub order: Vec<PhysicalSortExpr>,
     properties: Arc<PlanProperties>,
 }
 

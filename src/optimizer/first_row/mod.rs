@@ -16,7 +16,8 @@ use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::windows::{WindowExpr, WindowUDFExpr};
 
-pub(super) use exec::{FirstRowExec, groups_by, sort_key_converter};
+pub(crate) use exec::FirstRowExec;
+pub(super) use exec::{groups_by, sort_key_converter};
 
 use self::exec::HELD_PER_GROUP;
 use super::estimate::Estimator;

@@ -56,8 +56,10 @@ pub(in crate::optimizer) fn choose_methods(plan: Plan, options: &Options) -> Pla
                 // Sharing one table spares the other side an exchange, but one thread must build it.
                 let is_small =
                     rows[kept] <= ALWAYS_BROADCAST_ROWS || rows[kept] * options.threads as f64 <= 2.0 * rows[1 - kept];
-                let is_shared = (options.broadcast_joins && is_small)
-                    || hinted.is_some()
+                // On a cluster, all the rows of the other side would have to meet in one task.
+                let is_cramped =
+                    options.is_distributed && !join.can_be_broadcast(kept) && rows[1 - kept] > ALWAYS_BROADCAST_ROWS;
+                let is_shared = (((options.broadcast_joins && is_small) || hinted.is_some()) && !is_cramped)
                     || join.is_null_aware
                     || options.threads == 1;
                 let mode = if is_shared { PartitionMode::CollectLeft } else { PartitionMode::Partitioned };

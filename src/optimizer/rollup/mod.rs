@@ -8,6 +8,7 @@ mod levels;
 use std::fmt;
 use std::sync::Arc;
 
+use datafusion::common::internal_err;
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
 use datafusion::execution::memory_pool::MemoryConsumer;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
@@ -38,10 +39,23 @@ pub(super) fn rewrite(plan: Plan, options: &Options) -> PlanResult {
             && first.limit_options().is_none()
             && estimator.rows(first.input()) > FEW_ROWS
     };
-    let replace = |node: Plan| {
-        let Some(first) = node.downcast_ref::<AggregateExec>().filter(is_worth_it) else {
-            return Ok(Transformed::no(node));
-        };
+    let replace = |node: Plan| match node.downcast_ref::<AggregateExec>().filter(is_worth_it) {
+        Some(_) => RollupExec::in_place_of(&node).map(Transformed::yes),
+        None => Ok(Transformed::no(node)),
+    };
+    plan.transform_up(replace).data()
+}
+
+#[derive(Debug)]
+pub(crate) struct RollupExec {
+    finest: Plan,
+    /// What this yields the same as. Its input is never run.
+    pub original: AggregateExec,
+}
+
+impl RollupExec {
+    pub fn in_place_of(aggregate: &Plan) -> PlanResult {
+        let Some(first) = aggregate.downcast_ref::<AggregateExec>() else { return internal_err!("no aggregate") };
         let finest = AggregateExec::try_new(
             AggregateMode::Partial,
             PhysicalGroupBy::new_single(first.group_expr().expr().to_vec()),
@@ -50,16 +64,8 @@ pub(super) fn rewrite(plan: Plan, options: &Options) -> PlanResult {
             Arc::clone(first.input()),
             first.input_schema(),
         )?;
-        Ok(Transformed::yes(Arc::new(RollupExec { finest: Arc::new(finest), original: first.clone() }) as Plan))
-    };
-    plan.transform_up(replace).data()
-}
-
-#[derive(Debug)]
-struct RollupExec {
-    finest: Plan,
-    /// What this yields the same as. Its input is never run.
-    original: AggregateExec,
+        Ok(Arc::new(Self { finest: Arc::new(finest), original: first.clone() }))
+    }
 }
 
 impl DisplayAs for RollupExec {
@@ -89,7 +95,8 @@ impl ExecutionPlan for RollupExec {
     }
 
     fn with_new_children(self: Arc<Self>, mut inputs: Vec<Plan>) -> PlanResult {
-        Ok(Arc::new(Self { finest: inputs.swap_remove(0), original: self.original.clone() }))
+        let rows = inputs.swap_remove(0).children().into_iter().cloned().collect();
+        Self::in_place_of(&replace_children_if_necessary(Arc::new(self.original.clone()), rows)?)
     }
 
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> PlanResult<SendableRecordBatchStream> {

@@ -70,11 +70,11 @@ fn below_moves(plan: &Plan, sieve: impl FnOnce(Plan) -> Plan) -> PlanResult {
 }
 
 #[derive(Debug, Clone)]
-struct TopRanksExec {
-    input: Plan,
-    keys: Vec<PhysicalExprRef>,
-    order: Vec<PhysicalSortExpr>,
-    ranks: usize,
+pub(crate) struct TopRanksExec {
+    pub input: Plan,
+    pub keys: Vec<PhysicalExprRef>,
+    pub order: Vec<PhysicalSortExpr>,
+    pub ranks: usize,
 }
 
 impl DisplayAs for TopRanksExec {

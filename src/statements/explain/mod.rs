@@ -45,9 +45,9 @@ pub(super) async fn run(cx: &StatementContext, Explain { options, statement }: &
         objects()?.locks(style.json)
     } else if has(O::Ddl) {
         let definitions = objects()?.definitions();
-        definitions + &plan::show(cx, &work, style).await?
+        definitions + &plan::show(cx, statement, &work, style).await?
     } else {
-        plan::show(cx, &work, style).await?
+        plan::show(cx, statement, &work, style).await?
     };
     Ok(Output::lines("Explain", text.lines().map(str::to_owned)))
 }

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use datafusion::catalog::TableProvider;
-use datafusion::physical_plan::collect;
 use hive_catalog::layout::is_hidden;
 use hive_catalog::scan::TableScan;
-use hive_catalog::write::{FileCount, decode_manifest, table_write};
+use hive_catalog::write::{FileCount, table_write};
 use hive_catalog::{
     AcidKind, DataFile, Destination, FileName, Location, Manifest, Partition, StagedFile, StagedWrite, Table,
     WriteMode, WriteTarget, concurrently,
@@ -95,14 +94,17 @@ fn copy_files(cx: &StatementContext, table: &Table, partition: Option<&Partition
 async fn write_rows(cx: &StatementContext, table: &Table, partition: Option<&Partition>, to: &Location) -> Result<()> {
     let scan =
         TableScan::new(cx.files(), Arc::new(table.clone())).with_partitions(partition.into_iter().cloned().collect());
-    let state = cx.state_for([])?;
+    let (engine, dfs) = (cx.engine([]).await?, cx.warehouse.warehouse().dfs());
     let mut plain = table.clone();
     plain.properties.remove("transactional");
     let target = WriteTarget { destination: Destination::NewTable(plain.into()), mode: WriteMode::Overwrite };
-    let write = StagedWrite { target, staging: to.clone(), write_id: None };
-    let writers = table_write(&cx.files(), &write, scan.scan(&state, None, &[], None).await?, FileCount::Sized)?;
-    for file in decode_manifest(&collect(writers, state.task_ctx()).await?)? {
-        cx.warehouse.warehouse().dfs().rename(&file.location, &to.join(&file.name.to_string()))?;
+    // Apart from the export, since a task that failed leaves its files behind.
+    let write = StagedWrite { target, staging: to.join(".written"), write_id: None };
+    dfs.mkdir(&write.staging)?;
+    let writers = table_write(&cx.files(), &write, scan.scan(&engine.state, None, &[], None).await?, FileCount::Sized)?;
+    for file in engine.stage(writers).await? {
+        dfs.rename(&file.location, &to.join(&file.name.to_string()))?;
     }
-    Ok(())
+    // On an object store, a directory goes with its last file.
+    Ok(dfs.status(&write.staging)?.map_or(Ok(()), |left| dfs.remove(&left.location))?)
 }

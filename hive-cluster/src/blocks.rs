@@ -1,0 +1,138 @@
+//! Reads what tasks have written, through Ballista's shuffle service.
+//!
+//! Ballista's own reader takes blocks in a random order, and holds each remote one in memory whole.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use ballista_core::JobId;
+use ballista_core::client::BallistaClient;
+use ballista_core::error::BallistaError;
+use ballista_core::serde::scheduler::{PartitionId, PartitionLocation, ShuffleLayout};
+use datafusion::common::{DataFusionError, Result};
+use datafusion_hive::cluster::{Block, Blocks, Failure, pack, unpack};
+use futures::future::BoxFuture;
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryStreamExt};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+use crate::protocol::MOST_MESSAGE_BYTES;
+
+/// How much of a block may be on its way before it is read.
+const WINDOW_BYTES: u32 = 4 << 20;
+const MOST_IDLE_CONNECTIONS: usize = 16;
+
+/// What a [`Block`] says.
+#[derive(Clone, Serialize, Deserialize)]
+struct Place {
+    executor: String,
+    peer: Peer,
+    job: String,
+    stage: usize,
+    partition: usize,
+    file: Option<u64>,
+    is_share: bool,
+}
+
+type Peer = (String, u16);
+
+pub(crate) fn block_at(location: &PartitionLocation) -> Result<Block> {
+    let (executor, id) = (&location.executor_meta, &location.partition_id);
+    pack(&Place {
+        executor: executor.id.clone(),
+        peer: (executor.host.clone(), executor.port),
+        job: id.job_id.to_string(),
+        stage: id.stage_id,
+        partition: id.partition_id,
+        file: location.file_id,
+        is_share: location.is_sort_shuffle,
+    })
+}
+
+/// The idle connections to executors. Each carries one block at a time, so that one which waits stalls no other.
+#[derive(Default)]
+pub(crate) struct Connections(Mutex<HashMap<Peer, Vec<BallistaClient>>>);
+
+#[derive(Debug, Clone)]
+pub(crate) struct Fetcher {
+    connections: Arc<Connections>,
+    /// The job that the reader is a task of.
+    job: Option<JobId>,
+    /// The first block of that job that could not be read. Ballista makes it again if the task fails with this.
+    missing: Arc<Mutex<Option<BallistaError>>>,
+}
+
+impl Fetcher {
+    pub fn of_results(connections: Arc<Connections>) -> Self {
+        Self { connections, job: None, missing: Arc::default() }
+    }
+
+    pub fn of_task(connections: Arc<Connections>, job: JobId) -> Self {
+        Self { job: Some(job), ..Self::of_results(connections) }
+    }
+
+    pub fn take_missing(&self) -> Option<BallistaError> {
+        self.missing.lock().take()
+    }
+
+    async fn open(&self, place: &Place) -> Result<BoxStream<'static, Result<RecordBatch>>, BallistaError> {
+        let idle = self.connections.0.lock().get_mut(&place.peer).and_then(Vec::pop);
+        let (host, port) = &place.peer;
+        let mut client = match idle {
+            Some(client) => client,
+            None => {
+                BallistaClient::try_new(
+                    host,
+                    *port,
+                    MOST_MESSAGE_BYTES,
+                    false,
+                    None,
+                    2,
+                    100,
+                    WINDOW_BYTES,
+                    WINDOW_BYTES,
+                )
+                .await?
+            }
+        };
+        let id = PartitionId::new(&place.job.as_str().into(), place.stage, place.partition);
+        let layout = if place.is_share { ShuffleLayout::Sort } else { ShuffleLayout::Passthrough };
+        let rows = client.fetch_partition(&place.executor, &id, place.file, layout, false).await?;
+        let (connections, peer) = (Arc::clone(&self.connections), place.peer.clone());
+        let give_back = async move {
+            let mut all = connections.0.lock();
+            let idle = all.entry(peer).or_default();
+            idle.extend((idle.len() < MOST_IDLE_CONNECTIONS).then_some(client));
+            stream::empty()
+        };
+        Ok(rows.chain(stream::once(give_back).flatten()).boxed())
+    }
+
+    fn lost(&self, place: &Place, cause: &dyn std::fmt::Display) -> DataFusionError {
+        if self.job.as_ref().is_some_and(|job| job.as_str() == place.job) {
+            let error =
+                BallistaError::FetchFailed(place.executor.clone(), place.stage, place.partition, cause.to_string());
+            self.missing.lock().get_or_insert(error);
+        }
+        Failure::lost_rows(format_args!("{}:{}", place.peer.0, place.peer.1)).into()
+    }
+}
+
+impl Blocks for Fetcher {
+    fn read(&self, block: &Block) -> BoxFuture<'static, Result<BoxStream<'static, Result<RecordBatch>>>> {
+        let (fetcher, place) = (self.clone(), unpack::<Place>(block));
+        Box::pin(async move {
+            let place = place?;
+            let rows = fetcher.open(&place).await.map_err(|error| fetcher.lost(&place, &error))?;
+            Ok(rows.map_err(move |error| fetcher.lost(&place, &error)).boxed())
+        })
+    }
+}
+
+impl std::fmt::Debug for Connections {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Connections")
+    }
+}

@@ -1,0 +1,79 @@
+//! One statement's link to a cluster.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use datafusion::execution::TaskContext;
+use hive_catalog::FileContext;
+use hive_functions::CallContext;
+
+use super::cut::Cutter;
+use super::stage::ReceiveExec;
+use super::{Cluster, Plan, PlanResult};
+use crate::physical::Spool;
+use crate::session::StatementContext;
+use crate::settings::SCHEDULER;
+use crate::{Error, Result};
+
+/// A transactional table has no more file numbers, and a shuffle's blocks grow with the square of this.
+const MOST_TASKS: usize = 4096;
+const PARALLELISM: &str = "hive.ballista.parallelism";
+
+pub(crate) struct Coordinator {
+    pub(super) cluster: Arc<dyn Cluster>,
+    pub(super) call: Arc<CallContext>,
+    pub(super) files: FileContext,
+    cores: usize,
+    stages: AtomicUsize,
+}
+
+impl Coordinator {
+    pub async fn connect(cx: &StatementContext) -> Result<Arc<Self>> {
+        let absent = || Error::invalid("hive.execution.engine=ballista needs HiveOptions::cluster in this program");
+        let cluster = cx.session.shared.cluster.clone().ok_or_else(absent)?;
+        let present = cluster.cores(cx.settings.get(SCHEDULER)).await?;
+        let stated = cx.settings.integer(PARALLELISM).filter(|tasks| *tasks > 0);
+        let cores = stated.map_or(present, |tasks| tasks as usize).min(MOST_TASKS);
+        Ok(Arc::new(Self { cluster, call: cx.call.clone(), files: cx.files(), cores, stages: AtomicUsize::new(0) }))
+    }
+
+    /// Into how many tasks a large stage is divided.
+    pub fn cores(&self) -> usize {
+        self.cores
+    }
+
+    pub fn place(self: &Arc<Self>, plan: &Plan) -> PlanResult<Plan> {
+        Cutter::new(self).whole(plan, None)
+    }
+
+    pub fn place_local_write(self: &Arc<Self>, writers: &Plan) -> PlanResult<Plan> {
+        Cutter::new(self).whole(writers, Some("the directory is LOCAL"))
+    }
+
+    /// For the source of a spool. If it runs on the cluster, its rows stay there.
+    pub fn place_shared(self: &Arc<Self>, source: &Plan) -> PlanResult<Plan> {
+        Cutter::new(self).shared(source)
+    }
+
+    pub async fn fill(&self, spool: &Spool, context: Arc<TaskContext>) -> PlanResult<()> {
+        match spool.source.downcast_ref::<ReceiveExec>() {
+            Some(kept) => kept.stage.finished(&context).await.map(drop),
+            None => spool.fill(&context).await,
+        }
+    }
+
+    pub(super) fn scheduler(&self) -> Option<&str> {
+        self.call.setting(SCHEDULER)
+    }
+
+    pub(super) fn next_stage_number(&self) -> usize {
+        self.stages.fetch_add(1, Ordering::Relaxed) + 1
+    }
+}
+
+impl fmt::Debug for Coordinator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Coordinator").field("cores", &self.cores).finish_non_exhaustive()
+    }
+}

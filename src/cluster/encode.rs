@@ -1,0 +1,419 @@
+//! From the plan of a stage to its program. DataFusion encodes its own nodes, and calls back for their parts.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use arrow::datatypes::Schema;
+use datafusion::common::{DataFusionError, internal_err};
+use datafusion::datasource::memory::MemorySourceConfig;
+use datafusion::datasource::source::DataSourceExec;
+use datafusion::execution::TaskContext;
+use datafusion::logical_expr::{AggregateUDF, ColumnarValue, ScalarUDF, WindowUDF};
+use datafusion::physical_expr::expressions::lit;
+use datafusion::physical_expr::scalar_subquery::ScalarSubqueryExpr;
+use datafusion::physical_expr::{PhysicalExprRef, PhysicalSortExpr};
+use datafusion::physical_plan::empty::EmptyExec;
+use datafusion::physical_plan::union::{InterleaveExec, UnionExec};
+use datafusion::physical_plan::{ExecutionPlanProperties, Partitioning};
+use datafusion_proto::physical_plan::to_proto::serialize_physical_expr_with_converter;
+use datafusion_proto::physical_plan::{
+    PhysicalExtensionCodec, PhysicalPlanDecodeContext, PhysicalPlanNodeExt, PhysicalProtoConverterExtension,
+};
+use datafusion_proto::protobuf::physical_expr_node::ExprType;
+use datafusion_proto::protobuf::physical_plan_node::PhysicalPlanType;
+use datafusion_proto::protobuf::{self, PhysicalExprNode, PhysicalPlanNode};
+use hive_catalog::scan::ScanNode;
+use hive_catalog::statistics::ProfileExec;
+use hive_catalog::{DataFile, configures_storage};
+use hive_functions::{Description, Recipe, describe, describe_aggregate};
+use parking_lot::Mutex;
+use serde_bytes::ByteBuf;
+
+use super::added_files::{self, MOST_ADDED_BYTES};
+use super::exchange::partitions;
+use super::functions::{AGGREGATES, SCALARS, WINDOWS, is_known};
+use super::program::{
+    self, Function, Known, Node, Program, Proto, SortKey, Statement, Tables, constant_to_proto, pack, to_proto,
+};
+use super::stage::{Output, ReceiveExec, RemarkExec, Route, Stage};
+use super::tickets::address;
+use super::{Coordinator, Plan, PlanResult};
+use crate::optimizer::{
+    FenceExec, FirstRowExec, InOrderExec, PerBucketExec, RollupExec, StoredOrderExec, TopRanksExec,
+};
+use crate::physical::{ShuffleExec, TransformExec};
+use crate::settings::shown;
+
+/// DataFusion's nodes that make each partition of their output from that of their inputs, or that `exchange` replaces.
+const TRAVELLING_NODES: [&str; 18] = [
+    "AggregateExec",
+    "BoundedWindowAggExec",
+    "BufferExec",
+    "CoalescePartitionsExec",
+    "CooperativeExec",
+    "CrossJoinExec",
+    "FilterExec",
+    "GlobalLimitExec",
+    "HashJoinExec",
+    "LocalLimitExec",
+    "NestedLoopJoinExec",
+    "PlaceholderRowExec",
+    "ProjectionExec",
+    "SortExec",
+    "SortMergeJoinExec",
+    "SortPreservingMergeExec",
+    "UnnestExec",
+    "WindowAggExec",
+];
+const MOST_MEMORY_TABLE_BYTES: usize = 64 << 20;
+/// An expression is cut after so many levels, each of which is up to three messages deep.
+const EXPR_LEVELS: usize = 16;
+
+/// Why a node cannot run on an executor, whatever its inputs are. Trying is the one way to miss nothing.
+pub(super) fn obstacle(node: &Plan, coordinator: &Arc<Coordinator>) -> PlanResult<Option<String>> {
+    let encoder = Encoder::new(coordinator, Vec::new(), Some(node.children().into_iter().map(address).collect()));
+    let outcome = encoder.node(node);
+    encoder.state.into_inner().obstacle.map_or(outcome.map(|_| None), |reason| Ok(Some(reason)))
+}
+
+/// The program, and the address of each of its nodes. `inputs` are the nodes that read other stages of the job.
+pub(super) fn encode<'a>(
+    stage: &Stage,
+    inputs: impl Iterator<Item = &'a Plan>,
+    moved_files: &[(DataFile, DataFile)],
+) -> PlanResult<(ByteBuf, Vec<usize>)> {
+    let encoder = Encoder::new(&stage.coordinator, inputs.map(address).collect(), None);
+    let (top, output) = (encoder.node(&stage.plan)?, encoder.output(&stage.output)?);
+    let (call, State { tables, plans, .. }) = (&stage.coordinator.call, encoder.state.into_inner());
+    // The only secrets that an executor needs are those of the storage.
+    let sent = |(key, value): (&String, &String)| match configures_storage(key) {
+        true => Some((key.clone(), value.clone())),
+        false => Some((key.clone(), shown(key, value)?.into_owned())),
+    };
+    let statement = Statement {
+        settings: Arc::new(call.settings.iter().filter_map(sent).collect()),
+        time_zone: call.time_zone,
+        now: call.now,
+        database: call.database.clone(),
+        user: call.user.clone(),
+        login: call.login.clone(),
+        write_id: call.write_id.get().copied(),
+        moved_files: moved_files.to_vec(),
+    };
+    let program = Program { statement, tables, top, output, tasks: stage.tasks() as u32 };
+    Ok((pack(&program)?, plans.iter().map(address).collect()))
+}
+
+struct Encoder {
+    coordinator: Arc<Coordinator>,
+    inputs: Vec<usize>,
+    /// In a trial, the nodes at which it stops.
+    trial: Option<Vec<usize>>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    tables: Tables,
+    /// One for each node of the tables. Holding them keeps their addresses apart.
+    plans: Vec<Plan>,
+    /// The indexes of nodes and functions, by address. The calls of one `rand(seed)` share its sequence.
+    indexes: HashMap<usize, usize>,
+    expr_depth: usize,
+    obstacle: Option<String>,
+}
+
+impl Encoder {
+    fn new(coordinator: &Arc<Coordinator>, inputs: Vec<usize>, trial: Option<Vec<usize>>) -> Self {
+        Self { coordinator: Arc::clone(coordinator), inputs, trial, state: Mutex::default() }
+    }
+
+    fn stays<T>(&self, reason: impl Into<String>) -> PlanResult<T> {
+        Err(DataFusionError::Internal(self.state.lock().obstacle.insert(reason.into()).clone()))
+    }
+
+    fn function_stays<T>(&self, name: &str) -> PlanResult<T> {
+        self.stays(format!("executors cannot call {}", name.split('[').next().unwrap_or(name)))
+    }
+
+    #[recursive::recursive]
+    fn node(&self, plan: &Plan) -> PlanResult<usize> {
+        if self.trial.as_ref().is_some_and(|inputs| inputs.contains(&address(plan))) {
+            return Ok(0);
+        } else if let Some(remark) = plan.downcast_ref::<RemarkExec>() {
+            return self.node(&remark.input);
+        } else if let Some(index) = self.state.lock().indexes.get(&address(plan)) {
+            return Ok(*index);
+        }
+        let node = match self.own_node(plan)? {
+            Some(node) => node,
+            None => self.native_node(plan)?,
+        };
+        let State { tables, plans, indexes, .. } = &mut *self.state.lock();
+        indexes.insert(address(plan), plans.len());
+        plans.push(Arc::clone(plan));
+        tables.nodes.push(node);
+        Ok(plans.len() - 1)
+    }
+
+    fn own_node(&self, plan: &Plan) -> PlanResult<Option<Node>> {
+        let input = || self.node(plan.children()[0]);
+        let inputs = || plan.children().into_iter().map(|input| self.node(input)).collect::<PlanResult<_>>();
+        Ok(Some(if let Some(scan) = ScanNode::of(plan.as_ref()) {
+            self.scan(scan)?
+        } else if let Some(received) = plan.downcast_ref::<ReceiveExec>() {
+            let input = self.inputs.iter().position(|input| *input == address(plan));
+            Node::Received { input, merge: self.order(received.merge.iter().flatten())?, known: self.known(plan)? }
+        } else if plan.is::<UnionExec>() {
+            Node::Branches { inputs: inputs()?, known: self.known(plan)? }
+        } else if plan.is::<InterleaveExec>() {
+            Node::Interleaved { inputs: inputs()?, known: self.known(plan)? }
+        } else if plan.is::<FenceExec>() {
+            Node::Fence(input()?)
+        } else if let Some(FirstRowExec { keys, order, .. }) = plan.downcast_ref() {
+            Node::FirstRow { input: input()?, keys: self.exprs(keys)?, order: self.order(order)? }
+        } else if let Some(TopRanksExec { keys, order, ranks, .. }) = plan.downcast_ref() {
+            Node::TopRanks { input: input()?, keys: self.exprs(keys)?, order: self.order(order)?, ranks: *ranks }
+        } else if let Some(rollup) = plan.downcast_ref::<RollupExec>() {
+            // Its input has all its expressions.
+            Node::Rollup(if self.trial.is_some() {
+                0
+            } else {
+                self.node(&(Arc::new(rollup.original.clone()) as Plan))?
+            })
+        } else if let Some(StoredOrderExec { table, ordering, .. }) = plan.downcast_ref() {
+            Node::StoredOrder { input: input()?, table: table.clone(), order: self.order(ordering)? }
+        } else if let Some(buckets @ PerBucketExec { count, options, .. }) = plan.downcast_ref() {
+            Node::PerBucket { whole: self.node(buckets.whole())?, count: *count, options: *options }
+        } else if let Some(transform) = plan.downcast_ref::<TransformExec>() {
+            let (script, added) = (Arc::clone(&transform.runner.script), self.added(&transform.runner.host.added)?);
+            Node::Transform { input: input()?, script, schema: schema_to_proto(&plan.schema())?, added }
+        } else if let Some(profile) = plan.downcast_ref::<ProfileExec>() {
+            Node::Profile { input: input()?, columns: profile.columns.clone() }
+        } else {
+            return Ok(None);
+        }))
+    }
+
+    fn native_node(&self, plan: &Plan) -> PlanResult<Node> {
+        let source = plan.downcast_ref::<DataSourceExec>().map(DataSourceExec::data_source);
+        let sent: Plan = if let Some(table) = source.and_then(|source| source.downcast_ref::<MemorySourceConfig>()) {
+            let bytes: usize = table.partitions().iter().flatten().map(|batch| batch.get_array_memory_size()).sum();
+            if partitions(plan) != 1 || bytes > MOST_MEMORY_TABLE_BYTES {
+                return self.stays("a table is in the coordinator's memory");
+            }
+            Arc::clone(plan)
+        } else if plan.is::<EmptyExec>() && partitions(plan) > 0 {
+            Arc::new(EmptyExec::new(plan.schema()))
+        } else if let Some(shuffle) = plan.downcast_ref::<ShuffleExec>() {
+            let keys = shuffle.layout.order.iter().flatten().map(|key| &key.expr).chain(&shuffle.layout.route);
+            return self.exprs(keys).map(|_| Node::Fence(0));
+        } else if let (Partitioning::Hash(keys, _), "RepartitionExec") = (plan.output_partitioning(), plan.name()) {
+            return self.exprs(keys).map(|_| Node::Fence(0));
+        } else if plan.is::<InOrderExec>() {
+            return Ok(Node::Fence(0));
+        } else if TRAVELLING_NODES.contains(&plan.name().trim_end_matches("(TopK)")) {
+            Arc::clone(plan)
+        } else if plan.children().is_empty() {
+            return self.stays("a table is not Hive's");
+        } else {
+            return self.stays(format!("executors cannot run {}", plan.name()));
+        };
+        Ok(Node::Native(to_proto(&PhysicalPlanNode::try_from_physical_plan_with_converter(sent, self, self)?)))
+    }
+
+    fn scan(&self, scan: ScanNode) -> PlanResult<Node> {
+        let (own, context) = (&self.coordinator.files, scan.table_scan().context());
+        if (own.settings(), own.time_zone) != (context.settings(), context.time_zone) {
+            return self.stays("a table is read with the settings of another statement");
+        }
+        let [filters, hints] = scan.predicates();
+        Ok(Node::Scan { order: scan.order()?, predicates: [self.exprs(filters)?, self.exprs(hints)?] })
+    }
+
+    fn added(&self, paths: &[std::path::PathBuf]) -> PlanResult<Vec<added_files::AddedFile>> {
+        if self.trial.is_none() {
+            let unreadable = |error| crate::Error::execution(format!("cannot read an added file: {error}"));
+            return Ok(added_files::read(paths).map_err(unreadable)?);
+        }
+        match added_files::size(paths) > MOST_ADDED_BYTES {
+            true => self.stays(format!("the added files have more than {} MiB", MOST_ADDED_BYTES >> 20)),
+            false => Ok(Vec::new()),
+        }
+    }
+
+    fn output(&self, output: &Output) -> PlanResult<program::Output> {
+        Ok(match *output {
+            Output::Rows => program::Output::Rows,
+            Output::Routed(Route::Hash(ref keys), _) => program::Output::Hash(self.exprs(keys)?),
+            Output::Routed(Route::Numbered(ref number), _) => program::Output::Numbered(self.expr(number)?),
+            Output::Routed(Route::InTurn, shares) => program::Output::InTurn { shares: shares as u32 },
+            Output::Routed(Route::ToWriters { ref order, pieces }, writers) => {
+                program::Output::ToWriters { order: Arc::clone(order), writers: writers as u32, pieces: pieces as u32 }
+            }
+            Output::Files { ref order, shares_partitions, .. } => {
+                program::Output::Files { order: Arc::clone(order), shares_partitions }
+            }
+        })
+    }
+
+    fn known(&self, plan: &Plan) -> PlanResult<Known> {
+        let known = plan.equivalence_properties();
+        Ok(Known {
+            schema: schema_to_proto(&plan.schema())?,
+            orderings: known.oeq_class().iter().map(|order| self.order(order)).collect::<PlanResult<_>>()?,
+            equal: known.eq_group().iter().map(|class| self.exprs(class.iter())).collect::<PlanResult<_>>()?,
+            constant: self.exprs(known.constants().iter().map(|constant| &constant.expr))?,
+        })
+    }
+
+    fn expr(&self, expr: &PhysicalExprRef) -> PlanResult<Proto> {
+        Ok(to_proto(&self.physical_expr_to_proto(expr, self)?))
+    }
+
+    fn exprs<'a>(&self, exprs: impl IntoIterator<Item = &'a PhysicalExprRef>) -> PlanResult<Vec<Proto>> {
+        exprs.into_iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    fn order<'a>(&self, keys: impl IntoIterator<Item = &'a PhysicalSortExpr>) -> PlanResult<Vec<SortKey>> {
+        let key = |PhysicalSortExpr { expr, options }: &PhysicalSortExpr| {
+            Ok(SortKey { expr: self.expr(expr)?, descending: options.descending, nulls_first: options.nulls_first })
+        };
+        keys.into_iter().map(key).collect()
+    }
+
+    /// Puts the index of a function in `buffer`.
+    fn function(
+        &self,
+        address: usize,
+        buffer: &mut Vec<u8>,
+        make: impl FnOnce() -> PlanResult<Function>,
+    ) -> PlanResult<()> {
+        let known = self.state.lock().indexes.get(&address).copied();
+        let add = || -> PlanResult<usize> {
+            let function = make()?;
+            let State { tables, indexes, .. } = &mut *self.state.lock();
+            tables.functions.push(function);
+            indexes.insert(address, tables.functions.len() - 1);
+            Ok(tables.functions.len() - 1)
+        };
+        buffer.extend(reference(known.map_or_else(add, Ok)?));
+        Ok(())
+    }
+}
+
+fn reference(index: usize) -> Vec<u8> {
+    (index as u32).to_le_bytes().to_vec()
+}
+
+fn schema_to_proto(schema: &Schema) -> PlanResult<Proto> {
+    Ok(to_proto(&protobuf::Schema::try_from(schema)?))
+}
+
+fn call(recipe: Recipe<&datafusion::common::ScalarValue>) -> PlanResult<Function> {
+    recipe.map(|value| constant_to_proto(value)).map(Function::Call)
+}
+
+impl PhysicalProtoConverterExtension for Encoder {
+    fn execution_plan_to_proto(&self, plan: &Plan, _: &dyn PhysicalExtensionCodec) -> PlanResult<PhysicalPlanNode> {
+        let extension = protobuf::PhysicalExtensionNode { node: reference(self.node(plan)?), inputs: Vec::new() };
+        Ok(PhysicalPlanNode { physical_plan_type: Some(PhysicalPlanType::Extension(extension)) })
+    }
+
+    #[recursive::recursive]
+    fn physical_expr_to_proto(
+        &self,
+        expr: &PhysicalExprRef,
+        _: &dyn PhysicalExtensionCodec,
+    ) -> PlanResult<PhysicalExprNode> {
+        if expr.is::<ScalarSubqueryExpr>() {
+            return match expr.evaluate(&RecordBatch::new_empty(Arc::new(Schema::empty()))) {
+                Ok(ColumnarValue::Scalar(value)) => self.physical_expr_to_proto(&lit(value), self),
+                _ if self.trial.is_some() => Ok(PhysicalExprNode::default()),
+                _ => internal_err!("a stage is sent before its subquery has run"),
+            };
+        }
+        let depth = self.state.lock().expr_depth + 1;
+        self.state.lock().expr_depth = depth;
+        let message = serialize_physical_expr_with_converter(expr, self, self)?;
+        let State { tables, expr_depth, .. } = &mut *self.state.lock();
+        *expr_depth -= 1;
+        if !depth.is_multiple_of(EXPR_LEVELS) {
+            return Ok(message);
+        }
+        tables.exprs.push(to_proto(&message));
+        let expr = reference(tables.exprs.len() - 1);
+        let extension = protobuf::PhysicalExtensionExprNode { expr, inputs: Vec::new() };
+        Ok(PhysicalExprNode { expr_id: None, expr_type: Some(ExprType::Extension(extension)) })
+    }
+
+    fn proto_to_execution_plan(&self, _: &PhysicalPlanNode, _: &PhysicalPlanDecodeContext<'_>) -> PlanResult<Plan> {
+        internal_err!("an encoder does not decode")
+    }
+
+    fn proto_to_physical_expr(
+        &self,
+        _: &PhysicalExprNode,
+        _: &Schema,
+        _: &PhysicalPlanDecodeContext<'_>,
+    ) -> PlanResult<PhysicalExprRef> {
+        internal_err!("an encoder does not decode")
+    }
+}
+
+impl PhysicalExtensionCodec for Encoder {
+    fn try_encode_udf(&self, function: &ScalarUDF, buffer: &mut Vec<u8>) -> PlanResult<()> {
+        let Some(description) = describe(function, &self.coordinator.call) else {
+            let name = function.name();
+            return if is_known(&SCALARS, name, function) { Ok(()) } else { self.function_stays(name) };
+        };
+        self.function(Arc::as_ptr(function.inner()).addr(), buffer, || match description {
+            Description::Call(recipe) => call(recipe),
+            Description::Fused { expr, inputs, returns, is_volatile } => {
+                Ok(Function::Fused { expr: self.expr(expr)?, inputs: inputs.to_vec(), returns, is_volatile })
+            }
+        })
+    }
+
+    fn try_encode_udaf(&self, function: &AggregateUDF, buffer: &mut Vec<u8>) -> PlanResult<()> {
+        match describe_aggregate(function, &self.coordinator.call) {
+            Some(recipe) => self.function(Arc::as_ptr(function.inner()).addr(), buffer, || call(recipe)),
+            None if is_known(&AGGREGATES, function.name(), function) => Ok(()),
+            None => self.function_stays(function.name()),
+        }
+    }
+
+    fn try_encode_udwf(&self, function: &WindowUDF, _: &mut Vec<u8>) -> PlanResult<()> {
+        if is_known(&WINDOWS, function.name(), function) { Ok(()) } else { self.function_stays(function.name()) }
+    }
+
+    fn try_encode_expr(
+        &self,
+        expr: &PhysicalExprRef,
+        _: &mut Vec<u8>,
+        _: &datafusion::physical_expr_common::physical_expr::proto_encode::PhysicalExprEncodeCtx<'_>,
+    ) -> PlanResult<()> {
+        self.stays(format!("executors cannot compute {expr}"))
+    }
+
+    fn try_encode(&self, plan: Plan, _: &mut Vec<u8>, _: &dyn PhysicalProtoConverterExtension) -> PlanResult<()> {
+        self.stays(format!("executors cannot run {}", plan.name()))
+    }
+
+    fn try_decode(
+        &self,
+        _: &[u8],
+        _: &[Plan],
+        _: &TaskContext,
+        _: &dyn PhysicalProtoConverterExtension,
+    ) -> PlanResult<Plan> {
+        internal_err!("an encoder does not decode")
+    }
+}
+
+impl std::fmt::Debug for Encoder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Encoder")
+    }
+}
