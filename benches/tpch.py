@@ -83,12 +83,16 @@ def query(texts: Path, number: int, scale: str) -> suite.Query:
     return suite.Query(str(number), statements, statements, answer)
 
 
-def main() -> int:
-    options = suite.arguments(__doc__).parse_args()
+def queries(scale: str) -> list[suite.Query]:
     texts = BENCH_DIR / "tpch-texts"
     subprocess.run(["tpch-texts", texts], check=True)
-    queries = [query(texts, number, options.scale) for number in PARAMETERS]
-    return min(1, suite.compare(warehouse(options.scale, [*options.formats, "parquet"]), queries, options))
+    return [query(texts, number, scale) for number in PARAMETERS]
+
+
+def main() -> int:
+    options = suite.arguments(__doc__).parse_args()
+    tables = warehouse(options.scale, [*options.formats, "parquet"])
+    return min(1, suite.compare(tables, queries(options.scale), options))
 
 
 if __name__ == "__main__":

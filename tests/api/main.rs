@@ -3,6 +3,8 @@
 mod access;
 mod ddl;
 mod functions;
+#[path = "../support/generator.rs"]
+mod generator;
 mod lake;
 mod layout;
 mod operators;

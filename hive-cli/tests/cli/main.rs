@@ -2,6 +2,8 @@
 
 mod beeline;
 mod check;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod concurrency;
 mod flags;
 mod java;

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use hive_server::{Client, ClientError, Url, hash_password};
@@ -20,7 +20,11 @@ pub struct Server {
 
 impl Server {
     pub fn start(sandbox: &Sandbox, settings: &[&str]) -> Self {
-        let mut process = command(sandbox, settings).env("TIDE", "spring").stderr(Stdio::piped()).spawn().unwrap();
+        Self::start_with(&mut sandbox.hive(), settings)
+    }
+
+    pub fn start_with(hive: &mut Command, settings: &[&str]) -> Self {
+        let mut process = serving(hive, settings).env("TIDE", "spring").stderr(Stdio::piped()).spawn().unwrap();
         let mut log = BufReader::new(process.stderr.take().unwrap()).lines().map(Result::unwrap);
         let urls = [(); 2].map(|()| log.next().unwrap().replace("Listening at ", ""));
         Self { process, urls }
@@ -51,8 +55,7 @@ impl Drop for Server {
     }
 }
 
-fn command(sandbox: &Sandbox, settings: &[&str]) -> std::process::Command {
-    let mut command = sandbox.hive();
+fn serving<'a>(command: &'a mut Command, settings: &[&str]) -> &'a mut Command {
     command.args(["--service", "hiveserver2"]);
     for setting in ["transport.mode=all", "thrift.port=0", "thrift.http.port=0"].iter().chain(settings) {
         command.arg("--hiveconf").arg(format!("hive.server2.{setting}"));
@@ -204,12 +207,12 @@ fn unsafe_settings_stop_the_start() {
         ("use.SSL=true", "TLS needs"),
         ("password.file=plain", "plain:1: expected USER:HASH"),
     ] {
-        let output = command(&sandbox, &[setting]).output().unwrap();
+        let output = serving(&mut sandbox.hive(), &[setting]).output().unwrap();
         assert!(!output.status.success() && errors(&output).contains(words), "{}", errors(&output));
     }
     sandbox.write("nobody", "");
     let reachable = ["password.file=nobody", &format!("allow.paths={}", sandbox.path().display())];
-    assert!(errors(&command(&sandbox, &reachable).output().unwrap()).contains("must be kept elsewhere"));
+    assert!(errors(&serving(&mut sandbox.hive(), &reachable).output().unwrap()).contains("must be kept elsewhere"));
 }
 
 #[test]

@@ -1,5 +1,9 @@
-//! Runs the scripts of tests/scripts and tests/refusals, which are read at run time. See tests/README.md.
+//! Runs the scripts of tests/scripts and tests/refusals, which are read at run time, locally and on a cluster.
+//! See tests/README.md.
 
+#[cfg(feature = "cluster")]
+#[path = "../../../tests/support/cluster.rs"]
+mod cluster;
 mod recorded;
 mod refusals;
 
@@ -10,22 +14,41 @@ use std::process::{Command, ExitCode, Output};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 fn main() -> ExitCode {
-    let mut trials = trials_in("scripts", recorded::check);
-    trials.extend(trials_in("refusals", refusals::check));
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    let (arguments, local) = (Arguments::from_args(), trials("local", &[]));
+    #[cfg(feature = "cluster")]
+    {
+        let cluster = cluster::Cluster::start();
+        let all = local.into_iter().chain(trials("cluster", &cluster.flags())).collect();
+        let conclusion = libtest_mimic::run(&arguments, all);
+        let (tasks, ran_all) =
+            (cluster.tasks_done(), !arguments.list && conclusion.num_filtered_out + conclusion.num_ignored == 0);
+        assert!(!ran_all || tasks.iter().all(|done| *done > 100), "the executors ran only {tasks:?} tasks");
+        conclusion.exit_code()
+    }
+    #[cfg(not(feature = "cluster"))]
+    libtest_mimic::run(&arguments, local).exit_code()
 }
+
+/// Every script, run with `flags`.
+fn trials(engine: &str, flags: &[String]) -> Vec<Trial> {
+    let folders: [(_, Check); 2] = [("scripts", recorded::check), ("refusals", refusals::check)];
+    folders.into_iter().flat_map(|(folder, check)| trials_in(folder, check, engine, flags)).collect()
+}
+
+type Check = fn(&Path, &[String]) -> Result<(), Failed>;
 
 fn tests_directory() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("tests")
 }
 
-fn trials_in(folder: &str, check: fn(&Path) -> Result<(), Failed>) -> Vec<Trial> {
+fn trials_in(folder: &str, check: Check, engine: &str, flags: &[String]) -> Vec<Trial> {
     let root = tests_directory();
     let scripts =
         files_under(&root.join(folder)).into_iter().filter(|path| path.extension().is_some_and(|end| end == "hql"));
     let trial = |path: PathBuf| {
         let name = path.strip_prefix(&root).unwrap().with_extension("").display().to_string();
-        Trial::test(name, move || check(&path))
+        let flags = flags.to_vec();
+        Trial::test(format!("{engine}/{name}"), move || check(&path, &flags))
     };
     scripts.map(trial).collect()
 }
@@ -37,7 +60,7 @@ fn files_under(directory: &Path) -> Vec<PathBuf> {
 }
 
 /// Runs a script in an empty warehouse under `scratch`, with a private copy of the nearest data folder.
-fn run(script: &Path, scratch: &Path, flags: &[&str]) -> std::io::Result<Output> {
+fn run(script: &Path, scratch: &Path, flags: &[String]) -> std::io::Result<Output> {
     let nearest =
         script.ancestors().map(|folder| folder.join("data")).take_while(|data| data.starts_with(tests_directory()));
     let data = nearest.into_iter().find(|data| data.is_dir()).unwrap_or_else(|| tests_directory().join("scripts/data"));

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use libtest_mimic::Failed;
 
-pub fn check(script: &Path) -> Result<(), Failed> {
+pub fn check(script: &Path, flags: &[String]) -> Result<(), Failed> {
     let scratch = tempfile::tempdir()?;
-    let output = super::run(script, scratch.path(), &[])?;
+    let output = super::run(script, scratch.path(), flags)?;
     if !output.status.success() {
         return Err(format!("{}\n{}", output.status, String::from_utf8_lossy(&output.stderr)).into());
     }

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use libtest_mimic::Failed;
 
-pub fn check(script: &Path) -> Result<(), Failed> {
+pub fn check(script: &Path, flags: &[String]) -> Result<(), Failed> {
     let scratch = tempfile::tempdir()?;
-    let output = super::run(script, scratch.path(), &["--hiveconf", "hive.cli.errors.ignore=true"])?;
+    let goes_on = ["--hiveconf", "hive.cli.errors.ignore=true"].map(str::to_owned);
+    let output = super::run(script, scratch.path(), &[flags, &goes_on].concat())?;
     let errors = String::from_utf8_lossy(&output.stderr);
     let mut failures = failures_by_line(&errors, script);
     let mut faults = Vec::new();

@@ -25,8 +25,8 @@ pub(crate) struct Call<'a> {
     pub context: &'a Arc<CallContext>,
     pub modifiers: &'a Modifiers,
     pub over: Option<&'a Over>,
-    /// The arguments that the binder was given.
-    written: &'a [TypedExpr],
+    /// The function whose binder was called, and with what.
+    written: (&'static Function, &'a [TypedExpr]),
     /// Unless it is the written call.
     origin: Option<Origin>,
     step: Option<String>,
@@ -38,7 +38,18 @@ impl<'a> Call<'a> {
     pub fn new(function: &'static Function, args: &'a [TypedExpr], context: &'a Arc<CallContext>) -> Self {
         let modifiers = &NO_MODIFIERS;
         let (over, origin, step, returns) = Default::default();
-        Self { function, args, context, modifiers, over, written: args, origin, step, returns, volatile: false }
+        Self {
+            function,
+            args,
+            context,
+            modifiers,
+            over,
+            written: (function, args),
+            origin,
+            step,
+            returns,
+            volatile: false,
+        }
     }
 
     pub fn with_modifiers(self, modifiers: &'a Modifiers) -> Self {
@@ -140,7 +151,7 @@ impl<'a> Call<'a> {
     pub fn identity(&self, inputs: &[TypedExpr], returns: DataType) -> Identity {
         let name = self.function.name;
         let label = self.step.as_ref().map_or(name.to_owned(), |step| format!("{name}_{step}"));
-        let written = || Origin::of(self.function, self.written, self.modifiers, self.over.is_some());
+        let written = || Origin::of(self.written.0, self.written.1, self.modifiers, self.over.is_some());
         Identity::new(self.origin.clone().unwrap_or_else(written), label, self.args, inputs, returns, self.context)
     }
 
