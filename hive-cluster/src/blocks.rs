@@ -3,18 +3,23 @@
 //! Ballista's own reader takes blocks in a random order, and holds each remote one in memory whole.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
+use arrow::ipc::reader::StreamReader;
 use ballista_core::JobId;
 use ballista_core::client::BallistaClient;
 use ballista_core::error::BallistaError;
+use ballista_core::execution_plans::create_shuffle_path;
+use ballista_core::execution_plans::sort_shuffle::{get_index_path, stream_sort_shuffle_partition};
+use ballista_core::serde::protobuf;
 use ballista_core::serde::scheduler::{PartitionId, PartitionLocation, ShuffleLayout};
-use datafusion::common::{DataFusionError, Result};
+use datafusion::common::{DataFusionError, Result, exec_err};
 use datafusion_hive::cluster::{Block, Blocks, Failure, pack, unpack};
 use futures::future::BoxFuture;
 use futures::stream::{self, BoxStream};
-use futures::{StreamExt, TryStreamExt};
+use futures::{Stream, StreamExt, TryStreamExt};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
@@ -34,9 +39,15 @@ struct Place {
     partition: usize,
     file: Option<u64>,
     is_share: bool,
+    rows: u64,
 }
 
+type Rows = BoxStream<'static, Result<RecordBatch>>;
 type Peer = (String, u16);
+
+pub(crate) fn rows_at(location: &PartitionLocation) -> u64 {
+    Into::<protobuf::PartitionStats>::into(location.partition_stats).num_rows as u64
+}
 
 pub(crate) fn block_at(location: &PartitionLocation) -> Result<Block> {
     let (executor, id) = (&location.executor_meta, &location.partition_id);
@@ -48,6 +59,7 @@ pub(crate) fn block_at(location: &PartitionLocation) -> Result<Block> {
         partition: id.partition_id,
         file: location.file_id,
         is_share: location.is_sort_shuffle,
+        rows: rows_at(location),
     })
 }
 
@@ -58,26 +70,40 @@ pub(crate) struct Connections(Mutex<HashMap<Peer, Vec<BallistaClient>>>);
 #[derive(Debug, Clone)]
 pub(crate) struct Fetcher {
     connections: Arc<Connections>,
-    /// The job that the reader is a task of.
-    job: Option<JobId>,
+    /// The job that the reader is a task of, and where its executor keeps blocks.
+    task: Option<(JobId, String)>,
     /// The first block of that job that could not be read. Ballista makes it again if the task fails with this.
     missing: Arc<Mutex<Option<BallistaError>>>,
 }
 
 impl Fetcher {
     pub fn of_results(connections: Arc<Connections>) -> Self {
-        Self { connections, job: None, missing: Arc::default() }
+        Self { connections, task: None, missing: Arc::default() }
     }
 
-    pub fn of_task(connections: Arc<Connections>, job: JobId) -> Self {
-        Self { job: Some(job), ..Self::of_results(connections) }
+    pub fn of_task(connections: Arc<Connections>, job: JobId, directory: String) -> Self {
+        Self { task: Some((job, directory)), ..Self::of_results(connections) }
     }
 
     pub fn take_missing(&self) -> Option<BallistaError> {
         self.missing.lock().take()
     }
 
-    async fn open(&self, place: &Place) -> Result<BoxStream<'static, Result<RecordBatch>>, BallistaError> {
+    async fn open(&self, place: &Place) -> Result<Rows, BallistaError> {
+        let Place { job, stage, partition, file, is_share, .. } = place;
+        let path = |(_, directory): &(JobId, String)| {
+            create_shuffle_path(directory, &job.as_str().into(), *stage, *partition, *file, *is_share)
+        };
+        match self.task.as_ref().map(path).transpose()?.filter(|path| path.exists()) {
+            Some(path) if *is_share => {
+                Ok(stream_sort_shuffle_partition(&path, &get_index_path(&path), *partition)?.boxed())
+            }
+            Some(path) => Ok(stream::iter(StreamReader::try_new_buffered(File::open(path)?, None)?).err_into().boxed()),
+            None => self.fetch(place).await,
+        }
+    }
+
+    async fn fetch(&self, place: &Place) -> Result<Rows, BallistaError> {
         let idle = self.connections.0.lock().get_mut(&place.peer).and_then(Vec::pop);
         let (host, port) = &place.peer;
         let mut client = match idle {
@@ -111,7 +137,7 @@ impl Fetcher {
     }
 
     fn lost(&self, place: &Place, cause: &dyn std::fmt::Display) -> DataFusionError {
-        if self.job.as_ref().is_some_and(|job| job.as_str() == place.job) {
+        if self.task.as_ref().is_some_and(|(job, _)| job.as_str() == place.job) {
             let error =
                 BallistaError::FetchFailed(place.executor.clone(), place.stage, place.partition, cause.to_string());
             self.missing.lock().get_or_insert(error);
@@ -121,14 +147,25 @@ impl Fetcher {
 }
 
 impl Blocks for Fetcher {
-    fn read(&self, block: &Block) -> BoxFuture<'static, Result<BoxStream<'static, Result<RecordBatch>>>> {
+    fn read(&self, block: &Block) -> BoxFuture<'static, Result<Rows>> {
         let (fetcher, place) = (self.clone(), unpack::<Place>(block));
         Box::pin(async move {
             let place = place?;
             let rows = fetcher.open(&place).await.map_err(|error| fetcher.lost(&place, &error))?;
-            Ok(rows.map_err(move |error| fetcher.lost(&place, &error)).boxed())
+            Ok(counted(rows, place.rows).map_err(move |error| fetcher.lost(&place, &error)).boxed())
         })
     }
+}
+
+/// A block that ends early would pass for a whole one.
+fn counted(rows: Rows, expected: u64) -> impl Stream<Item = Result<RecordBatch>> {
+    stream::try_unfold((rows, 0), move |(mut rows, seen)| async move {
+        match rows.try_next().await? {
+            Some(batch) => Ok(Some((batch.clone(), (rows, seen + batch.num_rows() as u64)))),
+            None if seen == expected => Ok(None),
+            None => exec_err!("it has {seen} rows in place of {expected}"),
+        }
+    })
 }
 
 impl std::fmt::Debug for Connections {

@@ -79,7 +79,7 @@ impl Ballista {
 }
 
 impl Cluster for Ballista {
-    fn cores<'a>(&'a self, scheduler: Option<&'a str>) -> BoxFuture<'a, Result<usize>> {
+    fn cores<'a>(&'a self, scheduler: Option<&'a str>) -> BoxFuture<'a, Result<Vec<usize>>> {
         Box::pin(async move {
             let (address, request) = (Address::parse(scheduler)?, Request::Cores { version: VERSION.to_owned() });
             let was_connected = self.schedulers.lock().contains_key(&address);
@@ -89,7 +89,7 @@ impl Cluster for Ballista {
                 outcome => outcome?,
             };
             match reply {
-                Reply::Cores(cores @ 1..) => Ok(cores),
+                Reply::Cores(cores) if !cores.is_empty() => Ok(cores),
                 Reply::Failed(failure) => Err(datafusion::common::DataFusionError::from(failure).into()),
                 _ => Err(Error::execution(format!(
                     "the scheduler at {address} has no executor; start one with hive --service executor"

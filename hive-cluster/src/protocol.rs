@@ -29,8 +29,12 @@ pub(crate) enum Request {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Reply {
-    Cores(usize),
-    Finished { blocks: Vec<Vec<Block>>, reports: Vec<Vec<String>> },
+    /// Of each executor.
+    Cores(Vec<usize>),
+    Finished {
+        blocks: Vec<Vec<Block>>,
+        reports: Vec<Vec<String>>,
+    },
     Failed(Failure),
 }
 

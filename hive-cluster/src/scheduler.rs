@@ -15,7 +15,7 @@ use ballista_core::serde::scheduler::PartitionLocation;
 use ballista_scheduler::cluster::BallistaCluster;
 use ballista_scheduler::config::{SchedulerConfig, TaskDistributionPolicy};
 use ballista_scheduler::scheduler_process::create_scheduler;
-use ballista_scheduler::scheduler_server::SchedulerServer;
+use ballista_scheduler::scheduler_server::{JobIdGenerator, SchedulerServer};
 use datafusion::execution::SessionStateBuilder;
 use datafusion::prelude::{SessionConfig, SessionContext};
 use datafusion_hive::cluster::{Failure, Job, pack, unpack};
@@ -114,8 +114,19 @@ fn configuration(Address { host, port }: Address, executor_timeout_seconds: u64)
         finished_job_data_clean_up_interval_seconds: 0,
         finished_job_state_clean_up_interval_seconds: 10,
         grpc_client_max_message_size: MOST_MESSAGE_BYTES as u32,
+        job_id_generator: Some(Arc::new(RandomIds)),
         override_physical_codec: Some(Arc::new(StageCodec::default())),
         ..SchedulerConfig::default()
+    }
+}
+
+/// Ballista's own ids need a thread that wakes every millisecond.
+struct RandomIds;
+
+#[async_trait::async_trait]
+impl JobIdGenerator for RandomIds {
+    async fn next_id(&self) -> String {
+        uuid::Uuid::new_v4().simple().to_string()
     }
 }
 
@@ -150,8 +161,8 @@ impl Jobs {
         let deadline = tokio::time::Instant::now() + FIRST_EXECUTOR;
         loop {
             let executors = self.ballista.state.executor_manager.get_executors_state().await.map_err(failed)?;
-            let cores = executors.iter().map(|(executor, ..)| executor.specification.vcores as usize).sum();
-            if cores > 0 || tokio::time::Instant::now() > deadline {
+            let cores: Vec<_> = executors.iter().map(|(executor, ..)| executor.specification.vcores as usize).collect();
+            if !cores.is_empty() || tokio::time::Instant::now() > deadline {
                 return Ok(Reply::Cores(cores));
             }
             tokio::time::sleep(PAUSE).await;

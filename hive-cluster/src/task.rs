@@ -7,8 +7,7 @@ use std::time::Instant;
 use ballista_core::JobId;
 use ballista_core::config::{BALLISTA_SHUFFLE_COMPRESSION_CODEC, BallistaConfig};
 use ballista_core::execution_plans::ShuffleReaderExec;
-use ballista_core::serde::protobuf::{PartitionStats, ShuffleWritePartition};
-use ballista_core::serde::scheduler::PartitionLocation;
+use ballista_core::serde::protobuf::ShuffleWritePartition;
 use ballista_core::utils::collect_plan_metrics;
 use ballista_executor::execution_engine::{DefaultExecutionEngine, ExecutionEngine, QueryStageExecutor};
 use datafusion::common::runtime::SpawnedTask;
@@ -24,7 +23,7 @@ use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 
 use crate::Log;
-use crate::blocks::{Connections, Fetcher, block_at};
+use crate::blocks::{Connections, Fetcher, block_at, rows_at};
 use crate::graph::{Content, StageExec, TaskOrder};
 use crate::output;
 use crate::protocol::{check_version, failure_as_text};
@@ -90,8 +89,7 @@ fn blocks_of(input: &Arc<dyn ExecutionPlan>) -> Result<Vec<Block>> {
         Ok(TreeNodeRecursion::Continue)
     })?;
     locations.sort_by_key(|location| (location.partition_id.partition_id, location.map_partition_id));
-    let has_rows = |location: &&PartitionLocation| Into::<PartitionStats>::into(location.partition_stats).num_rows != 0;
-    locations.into_iter().filter(has_rows).map(block_at).collect()
+    locations.into_iter().filter(|location| rows_at(location) > 0).map(block_at).collect()
 }
 
 struct Attempt {
@@ -172,7 +170,8 @@ struct Running {
 impl QueryStageExecutor for Running {
     async fn execute_query_stage(&self, _: usize, _: Arc<TaskContext>) -> Result<Vec<ShuffleWritePartition>> {
         let (attempt, started) = (Arc::clone(&self.attempt), Instant::now());
-        let fetcher = Fetcher::of_task(Arc::clone(&attempt.shared.connections), attempt.job.clone());
+        let fetcher =
+            Fetcher::of_task(Arc::clone(&attempt.shared.connections), attempt.job.clone(), attempt.directory.clone());
         let running = {
             let (_threads, fetcher) = (self.attempt.shared.threads.as_ref().map(Runtime::enter), fetcher.clone());
             SpawnedTask::spawn(async move { attempt.run(fetcher).await })

@@ -7,6 +7,7 @@ use datafusion::execution::TaskContext;
 use datafusion::physical_plan::ExecutionPlan;
 
 use crate::Error;
+use crate::optimizer::ClusterShape;
 use crate::physical::Spool;
 use crate::session::StatementContext;
 
@@ -22,7 +23,7 @@ impl Coordinator {
         Err(Error::invalid("hive.execution.engine=ballista needs a build with the cargo feature 'cluster'"))
     }
 
-    pub fn cores(&self) -> usize {
+    pub fn shape(&self) -> ClusterShape {
         match *self {}
     }
 

@@ -11,6 +11,7 @@ use hive_functions::CallContext;
 use super::cut::Cutter;
 use super::stage::ReceiveExec;
 use super::{Cluster, Plan, PlanResult};
+use crate::optimizer::ClusterShape;
 use crate::physical::Spool;
 use crate::session::StatementContext;
 use crate::settings::SCHEDULER;
@@ -24,7 +25,7 @@ pub(crate) struct Coordinator {
     pub(super) cluster: Arc<dyn Cluster>,
     pub(super) call: Arc<CallContext>,
     pub(super) files: FileContext,
-    cores: usize,
+    shape: ClusterShape,
     stages: AtomicUsize,
 }
 
@@ -32,15 +33,15 @@ impl Coordinator {
     pub async fn connect(cx: &StatementContext) -> Result<Arc<Self>> {
         let absent = || Error::invalid("hive.execution.engine=ballista needs HiveOptions::cluster in this program");
         let cluster = cx.session.shared.cluster.clone().ok_or_else(absent)?;
-        let present = cluster.cores(cx.settings.get(SCHEDULER)).await?;
+        let cores = cluster.cores(cx.settings.get(SCHEDULER)).await?;
         let stated = cx.settings.integer(PARALLELISM).filter(|tasks| *tasks > 0);
-        let cores = stated.map_or(present, |tasks| tasks as usize).min(MOST_TASKS);
-        Ok(Arc::new(Self { cluster, call: cx.call.clone(), files: cx.files(), cores, stages: AtomicUsize::new(0) }))
+        let tasks = stated.map_or(cores.iter().sum(), |tasks| tasks as usize).clamp(1, MOST_TASKS);
+        let shape = ClusterShape { tasks, neighbours: cores.into_iter().max().unwrap_or(1).min(tasks) };
+        Ok(Arc::new(Self { cluster, call: cx.call.clone(), files: cx.files(), shape, stages: AtomicUsize::new(0) }))
     }
 
-    /// Into how many tasks a large stage is divided.
-    pub fn cores(&self) -> usize {
-        self.cores
+    pub fn shape(&self) -> ClusterShape {
+        self.shape
     }
 
     pub fn place(self: &Arc<Self>, plan: &Plan) -> PlanResult<Plan> {
@@ -74,6 +75,6 @@ impl Coordinator {
 
 impl fmt::Debug for Coordinator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Coordinator").field("cores", &self.cores).finish_non_exhaustive()
+        f.debug_struct("Coordinator").field("shape", &self.shape).finish_non_exhaustive()
     }
 }

@@ -28,7 +28,7 @@ use tempfile::TempDir;
 
 use super::functions::{AGGREGATES, SCALARS, WINDOWS};
 use super::program::{
-    Function, Known, Node, Part, Proto, SortKey, Tables, Ticket, constant_from_proto, from_proto, malformed,
+    Function, Known, Node, Part, Proto, SortKey, Source, Tables, Ticket, constant_from_proto, from_proto, malformed,
 };
 use super::received::{self, KnownExec};
 use super::{Block, Blocks, Plan, PlanResult, added_files};
@@ -76,10 +76,13 @@ impl Decoder {
                 let predicates = |schema: &SchemaRef| Ok([self.exprs(filters, schema)?, self.exprs(hints, schema)?]);
                 order.plan(self.files.clone(), splits, constant_from_proto, predicates)?
             }
-            (Node::Received { input: Some(input), merge, known }, _) => {
+            (Node::Received { source: Source::Input(input), merge, known }, _) => {
                 self.received(at(&self.inputs, *input)?, merge, known)?
             }
-            (Node::Received { merge, known, .. }, Some(Part::Blocks(blocks))) => self.received(blocks, merge, known)?,
+            (Node::Received { source: Source::Blocks(blocks), merge, known }, _)
+            | (Node::Received { merge, known, .. }, Some(Part::Blocks(blocks))) => {
+                self.received(blocks, merge, known)?
+            }
             (Node::Branches { inputs, known }, Some(Part::Branch(own))) => self.union(&[*at(inputs, *own)?], known)?,
             (Node::Interleaved { inputs, known }, _) => self.union(inputs, known)?,
             (Node::Fence(input), _) => FenceExec::over(self.node(*input)?),

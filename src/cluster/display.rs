@@ -34,7 +34,7 @@ pub(super) fn remark(remark: &Remark, f: &mut fmt::Formatter) -> fmt::Result {
         Remark::After(subqueries) => {
             f.write_str("AfterSubqueriesExec")?;
             let show = |plan: &&Plan| inner(&displayable(plan.as_ref()).indent(false).to_string(), f);
-            subqueries.children()[1..].iter().try_for_each(show)
+            subqueries.plan.children()[1..].iter().try_for_each(show)
         }
     }
 }
@@ -43,13 +43,18 @@ fn inner(text: &str, f: &mut fmt::Formatter) -> fmt::Result {
     text.lines().try_for_each(|line| write!(f, "\n    | {line}"))
 }
 
-fn source(ReceiveExec { stage, reading, merge, .. }: &ReceiveExec) -> String {
+fn source(ReceiveExec { stage, reading, merge, is_kept, .. }: &ReceiveExec) -> String {
     let part = match reading {
         Reading::Share => "a share",
         Reading::All => "all",
-        Reading::Kept => "the kept rows",
+        Reading::Own => "its own part",
     };
-    format!("{part} of stage {}{}", stage.number, merge.iter().map(|order| format!(", merged by [{order}]")).format(""))
+    format!(
+        "{part} of {}stage {}{}",
+        if *is_kept { "kept " } else { "" },
+        stage.number,
+        merge.iter().map(|order| format!(", merged by [{order}]")).format("")
+    )
 }
 
 fn heading(out: &mut String, stage: &Stage, measures: Option<&Measures>) -> fmt::Result {

@@ -34,9 +34,9 @@ use super::added_files::{self, MOST_ADDED_BYTES};
 use super::exchange::partitions;
 use super::functions::{AGGREGATES, SCALARS, WINDOWS, is_known};
 use super::program::{
-    self, Function, Known, Node, Program, Proto, SortKey, Statement, Tables, constant_to_proto, pack, to_proto,
+    self, Function, Known, Node, Program, Proto, SortKey, Source, Statement, Tables, constant_to_proto, pack, to_proto,
 };
-use super::stage::{Output, ReceiveExec, RemarkExec, Route, Stage};
+use super::stage::{Output, Reading, ReceiveExec, RemarkExec, Route, Stage};
 use super::tickets::address;
 use super::{Coordinator, Plan, PlanResult};
 use crate::optimizer::{
@@ -163,8 +163,12 @@ impl Encoder {
         Ok(Some(if let Some(scan) = ScanNode::of(plan.as_ref()) {
             self.scan(scan)?
         } else if let Some(received) = plan.downcast_ref::<ReceiveExec>() {
-            let input = self.inputs.iter().position(|input| *input == address(plan));
-            Node::Received { input, merge: self.order(received.merge.iter().flatten())?, known: self.known(plan)? }
+            let source = match self.inputs.iter().position(|input| *input == address(plan)) {
+                Some(input) => Source::Input(input),
+                None if received.reading == Reading::All => Source::Blocks(received.stage.result()?.blocks.concat()),
+                None => Source::Ticket,
+            };
+            Node::Received { source, merge: self.order(received.merge.iter().flatten())?, known: self.known(plan)? }
         } else if plan.is::<UnionExec>() {
             Node::Branches { inputs: inputs()?, known: self.known(plan)? }
         } else if plan.is::<InterleaveExec>() {

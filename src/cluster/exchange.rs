@@ -11,6 +11,7 @@ use datafusion::physical_plan::limit::LocalLimitExec;
 use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::sorts::sort_preserving_merge::SortPreservingMergeExec;
+use datafusion::physical_plan::union::InterleaveExec;
 use datafusion::physical_plan::{
     ExecutionPlan, ExecutionPlanProperties, Partitioning, PlanProperties, replace_children_if_necessary,
 };
@@ -40,7 +41,7 @@ pub(super) fn over(coordinator: &Arc<Coordinator>, node: &Plan, mut inputs: Vec<
         return Ok(exchanged(coordinator, input, Some(route), merge, Arc::clone(node.properties())));
     }
     let merge = node.downcast_ref::<SortPreservingMergeExec>().map(|merge| merge.expr().clone());
-    if merge.is_some() || node.is::<CoalescePartitionsExec>() || node.is::<InOrderExec>() {
+    if is_exchange(node) {
         let rows = exchanged(coordinator, inputs.swap_remove(0), None, merge, Arc::clone(node.properties()));
         return Ok(node.fetch().into_iter().fold(rows, |rows, fetch| Arc::new(LocalLimitExec::new(rows, fetch))));
     }
@@ -48,19 +49,70 @@ pub(super) fn over(coordinator: &Arc<Coordinator>, node: &Plan, mut inputs: Vec<
         if !join.can_be_broadcast(0) {
             inputs[1] = gathered(coordinator, Arc::clone(&inputs[1]));
         } else if !inputs[0].is::<ReceiveExec>() && !is_reread(&inputs[0]) {
-            let (held, properties) = (Arc::clone(&inputs[0]), Arc::clone(inputs[0].properties()));
-            let stage = Stage::new(coordinator, held, Output::Rows);
-            inputs[0] = Arc::new(ReceiveExec { stage, reading: Reading::All, merge: None, properties });
+            let held = Arc::clone(&inputs[0]);
+            let properties = Arc::clone(held.properties());
+            inputs[0] =
+                Arc::new(ReceiveExec::new(Stage::new(coordinator, held, Output::Rows), Reading::All, properties));
         }
     }
     replace_children_if_necessary(Arc::clone(node), inputs)
 }
 
+/// Whether all that a node does is to move rows between partitions.
+pub(super) fn is_exchange(node: &Plan) -> bool {
+    node.is::<RepartitionExec>()
+        || node.is::<CoalescePartitionsExec>()
+        || node.is::<SortPreservingMergeExec>()
+        || node.is::<InOrderExec>()
+}
+
+/// Whether an exchange may be replaced by any that keeps equal keys together.
+pub(super) fn only_spreads(node: &Plan) -> bool {
+    is_exchange(node) && node.fetch().is_none() && node.output_ordering().is_none()
+}
+
+/// Whether this input of a node will be in another stage.
+pub(super) fn moves_rows(node: &Plan, input: usize) -> bool {
+    let is_gathered =
+        || input == 1 && Join::of(node).is_some_and(|join| holds_all_of_left(node) && !join.can_be_broadcast(0));
+    (is_exchange(node) || node.is::<ShuffleExec>() || is_gathered())
+        && (partitions(node) > 1 || partitions(node.children()[input]) > 1)
+}
+
+/// Whether it matters in which partition of its inputs a row is, given that for the node itself.
+pub(super) fn pairs_inputs(node: &Plan, is_paired: bool) -> bool {
+    let joins_partitions = Join::of(node).is_some() && !holds_all_of_left(node);
+    joins_partitions || node.is::<InterleaveExec>() || (is_paired && !is_exchange(node) && !node.is::<ShuffleExec>())
+}
+
+/// The rows of `input`, with the same partitions, from a job of its own.
+pub(super) fn kept(coordinator: &Arc<Coordinator>, input: Plan) -> Plan {
+    let properties = Arc::clone(input.properties());
+    let rows = ReceiveExec::new(Stage::new(coordinator, input, Output::Rows), Reading::Own, properties);
+    Arc::new(ReceiveExec { is_kept: true, ..rows })
+}
+
 /// The rows of all the partitions of `input`, from a stage that ends there.
 pub(super) fn gathered(coordinator: &Arc<Coordinator>, input: Plan) -> Plan {
     let properties = unordered(input.schema(), 1);
-    let stage = Stage::new(coordinator, input, Output::Rows);
-    Arc::new(ReceiveExec { stage, reading: Reading::All, merge: None, properties })
+    Arc::new(all_of(coordinator, input, properties))
+}
+
+/// For rows that are known to be few.
+pub(super) fn gathered_few(coordinator: &Arc<Coordinator>, input: Plan) -> Plan {
+    let properties = unordered(input.schema(), 1);
+    if partitions(&input) == 1 {
+        input
+    } else {
+        Arc::new(ReceiveExec { is_few: true, ..all_of(coordinator, input, properties) })
+    }
+}
+
+fn all_of(coordinator: &Arc<Coordinator>, input: Plan, properties: Arc<PlanProperties>) -> ReceiveExec {
+    match input.downcast_ref::<ReceiveExec>().filter(|rows| rows.reading == Reading::Own) {
+        Some(kept) => ReceiveExec { reading: Reading::All, properties, ..kept.clone() },
+        None => ReceiveExec::new(Stage::new(coordinator, input, Output::Rows), Reading::All, properties),
+    }
 }
 
 /// The rows of `input` in so many partitions.
@@ -85,12 +137,14 @@ fn exchanged(
     merge: Option<LexOrdering>,
     properties: Arc<PlanProperties>,
 ) -> Plan {
-    let (output, reading) = match (route, properties.partitioning.partition_count()) {
-        (Some(route), shares @ 2..) => (Output::Routed(route, shares), Reading::Share),
+    let rows = match (route, properties.partitioning.partition_count()) {
+        (Some(route), shares @ 2..) => {
+            ReceiveExec::new(Stage::new(coordinator, input, Output::Routed(route, shares)), Reading::Share, properties)
+        }
         _ if partitions(&input) == 1 => return input,
-        _ => (Output::Rows, Reading::All),
+        _ => all_of(coordinator, input, properties),
     };
-    Arc::new(ReceiveExec { stage: Stage::new(coordinator, input, output), reading, merge, properties })
+    Arc::new(ReceiveExec { merge, ..rows })
 }
 
 fn shuffled(coordinator: &Arc<Coordinator>, shuffle: &ShuffleExec, input: Plan) -> Plan {

@@ -10,7 +10,6 @@ use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::execution::TaskContext;
 use datafusion::physical_expr_common::physical_expr::is_volatile;
 use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode};
-use datafusion::physical_plan::collect;
 use datafusion::physical_plan::limit::GlobalLimitExec;
 use datafusion::physical_plan::union::UnionExec;
 use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
@@ -21,7 +20,7 @@ use hive_catalog::scan::ScanNode;
 use super::encode::encode;
 use super::exchange::partitions;
 use super::program::{Measures, Report, malformed};
-use super::stage::{Output, Reading, ReceiveExec, Remark, RemarkExec, Route, Stage};
+use super::stage::{Output, Reading, ReceiveExec, Remark, RemarkExec, Route, Stage, Subqueries};
 use super::tickets::{scans_of, tickets};
 use super::{Failure, Finished, Input, Job, Plan, PlanResult, StageOrder};
 use crate::optimizer::{FirstRowExec, PerBucketExec};
@@ -43,7 +42,7 @@ struct Member {
 struct Members {
     stages: Vec<Member>,
     /// What must have run before the job is encoded.
-    subqueries: Vec<Plan>,
+    subqueries: Vec<Arc<Subqueries>>,
     kept: Vec<Arc<Stage>>,
 }
 
@@ -51,7 +50,7 @@ pub(super) fn run<'a>(last: &'a Arc<Stage>, context: &'a Arc<TaskContext>) -> Bo
     Box::pin(async move {
         let mut members = Members::default();
         members.add(last, 1);
-        try_join_all(members.subqueries.iter().map(|plan| collect(Arc::clone(plan), Arc::clone(context)))).await?;
+        try_join_all(members.subqueries.iter().map(|subqueries| subqueries.run(context))).await?;
         try_join_all(members.kept.iter().map(|stage| stage.finished(context))).await?;
         let (coordinator, mut moved, mut runs) = (&last.coordinator, Vec::new(), 0);
         loop {
@@ -79,7 +78,7 @@ impl Members {
         let (mut inputs, mut nodes) = (Vec::new(), vec![(&stage.plan, 0)]);
         while let Some((node, mut first_task)) = nodes.pop() {
             match node.downcast_ref::<ReceiveExec>() {
-                Some(input) if input.reading == Reading::Kept => self.kept.push(Arc::clone(&input.stage)),
+                Some(input) if input.is_kept => self.kept.push(Arc::clone(&input.stage)),
                 Some(input) => {
                     let first_reader = (input.reading == Reading::Share).then_some(first_task);
                     inputs

@@ -26,6 +26,7 @@ mod functions;
 mod job;
 mod program;
 mod received;
+mod sieve;
 mod stage;
 mod tickets;
 mod worker;
@@ -53,8 +54,8 @@ type Plan = Arc<dyn ExecutionPlan>;
 
 /// What schedules tasks and moves their rows. `scheduler` is the value of `hive.ballista.scheduler`, if it has one.
 pub trait Cluster: Debug + Send + Sync {
-    /// How many tasks can run at once. At least one.
-    fn cores<'a>(&'a self, scheduler: Option<&'a str>) -> BoxFuture<'a, Result<usize>>;
+    /// How many tasks each executor runs at once. There is at least one executor.
+    fn cores<'a>(&'a self, scheduler: Option<&'a str>) -> BoxFuture<'a, Result<Vec<usize>>>;
 
     /// Dropping the future cancels the job.
     fn run<'a>(&'a self, scheduler: Option<&'a str>, job: Job) -> BoxFuture<'a, Result<Finished, Failure>>;

@@ -63,9 +63,8 @@ pub(super) enum Node {
         order: ScanOrder,
         predicates: [Vec<Proto>; 2],
     },
-    /// One of the stage's inputs, or else the blocks that the ticket has.
     Received {
-        input: Option<usize>,
+        source: Source,
         merge: Vec<SortKey>,
         known: Known,
     },
@@ -113,6 +112,14 @@ pub(super) enum Node {
         input: usize,
         columns: Vec<Column>,
     },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Source {
+    /// The index of one of the stage's inputs.
+    Input(usize),
+    Blocks(Vec<Block>),
+    Ticket,
 }
 
 /// The schema of some rows, and what the nodes above may rely on.

@@ -8,7 +8,9 @@ use datafusion::common::{DataFusionError, internal_err};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::{LexOrdering, PhysicalExprRef};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, PlanProperties};
+use datafusion::physical_plan::{
+    DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, PlanProperties, collect,
+};
 use futures::{TryStreamExt, stream};
 use hive_catalog::write::WriteOrder;
 use parking_lot::Mutex;
@@ -93,8 +95,8 @@ pub(super) enum Reading {
     Share,
     /// The rows of every task.
     All,
-    /// The rows of one task. The stage ends a job of its own, so any number of plans can read it.
-    Kept,
+    /// The rows of the task with the same number.
+    Own,
 }
 
 /// The rows of a stage. In another stage it is an input. On the coordinator it runs the job, and fetches them.
@@ -104,7 +106,17 @@ pub(super) struct ReceiveExec {
     pub reading: Reading,
     /// The order in which each task gives its rows, if it is to be kept.
     pub merge: Option<LexOrdering>,
+    /// Whether the stage ends a job of its own, so that any number of plans can read it.
+    pub is_kept: bool,
+    /// Whether the rows are so few that the coordinator may work on them.
+    pub is_few: bool,
     pub properties: Arc<PlanProperties>,
+}
+
+impl ReceiveExec {
+    pub fn new(stage: Arc<Stage>, reading: Reading, properties: Arc<PlanProperties>) -> Self {
+        Self { stage, reading, merge: None, is_kept: false, is_few: false, properties }
+    }
 }
 
 impl DisplayAs for ReceiveExec {
@@ -143,7 +155,7 @@ impl ExecutionPlan for ReceiveExec {
         let rows = async move {
             let finished = stage.finished(&context).await?;
             let blocks = match reading {
-                Reading::Kept => finished.blocks[partition].clone(),
+                Reading::Own => finished.blocks[partition].clone(),
                 Reading::All => finished.blocks.concat(),
                 Reading::Share => return internal_err!("the coordinator reads no shares"),
             };
@@ -166,7 +178,25 @@ pub(super) enum Remark {
     /// The input runs on the coordinator, for these reasons.
     Local(Vec<String>),
     /// The input needs the values of scalar subqueries, which the coordinator gets by running this before the job.
-    After(Plan),
+    After(Arc<Subqueries>),
+}
+
+#[derive(Debug)]
+pub(super) struct Subqueries {
+    /// DataFusion's node for them, over no rows.
+    pub plan: Plan,
+    outcome: OnceCell<Result<(), Arc<DataFusionError>>>,
+}
+
+impl Subqueries {
+    pub fn new(plan: Plan) -> Arc<Self> {
+        Arc::new(Self { plan, outcome: OnceCell::new() })
+    }
+
+    pub async fn run(&self, context: &Arc<TaskContext>) -> PlanResult<()> {
+        let run = || async { collect(Arc::clone(&self.plan), Arc::clone(context)).await.map(drop).map_err(Arc::new) };
+        self.outcome.get_or_init(run).await.clone().map_err(DataFusionError::Shared)
+    }
 }
 
 impl DisplayAs for RemarkExec {
@@ -203,6 +233,9 @@ impl ExecutionPlan for RemarkExec {
     }
 
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> PlanResult<SendableRecordBatchStream> {
-        self.input.execute(partition, context)
+        let Remark::After(subqueries) = self.remark.clone() else { return self.input.execute(partition, context) };
+        let input = Arc::clone(&self.input);
+        let rows = async move { subqueries.run(&context).await.and_then(|()| input.execute(partition, context)) };
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), stream::once(rows).try_flatten())))
     }
 }

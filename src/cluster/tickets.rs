@@ -38,7 +38,7 @@ fn assign(node: &Plan, partition: usize, give: &mut dyn FnMut(&Plan, Part) -> Pl
     if let Some(scan) = ScanNode::of(node.as_ref()) {
         return give(node, Part::Splits(scan.splits(partition, constant_to_proto)?));
     }
-    if let Some(input) = node.downcast_ref::<ReceiveExec>().filter(|input| input.reading == Reading::Kept) {
+    if let Some(input) = node.downcast_ref::<ReceiveExec>().filter(|input| input.reading == Reading::Own) {
         return give(node, Part::Blocks(input.stage.result()?.blocks[partition].clone()));
     }
     if let Some(buckets) = node.downcast_ref::<PerBucketExec>() {

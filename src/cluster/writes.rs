@@ -31,7 +31,7 @@ pub(super) fn place(coordinator: &Arc<Coordinator>, writers: &Plan, write: Write
                 FileChoice::Bucket(Some(buckets)) => (1, groups * f64::from(buckets)),
                 FileChoice::Bucket(None) | FileChoice::Input => (1, f64::INFINITY),
             };
-            let count = (files.min(bytes / WRITER_BYTES) as usize).clamp(1, coordinator.cores());
+            let count = (files.min(bytes / WRITER_BYTES) as usize).clamp(1, coordinator.shape().tasks);
             match pieces >= tasks {
                 true => (rows, tasks),
                 false => {
@@ -42,5 +42,5 @@ pub(super) fn place(coordinator: &Arc<Coordinator>, writers: &Plan, write: Write
     };
     let output = Output::Files { order, writers: Arc::clone(writers), shares_partitions: pieces > 1 };
     let (stage, properties) = (Stage::new(coordinator, rows, output), unordered(writers.schema(), 1));
-    Ok(Arc::new(ReceiveExec { stage, reading: Reading::All, merge: None, properties }))
+    Ok(Arc::new(ReceiveExec::new(stage, Reading::All, properties)))
 }

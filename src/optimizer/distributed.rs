@@ -8,13 +8,13 @@ use datafusion::prelude::SessionConfig;
 use hive_serde::Properties;
 
 pub(crate) use super::buckets::{PerBucketExec, StoredOrderExec};
-use super::estimate::Estimator;
+pub(crate) use super::estimate::Estimator;
 pub(crate) use super::first_row::FirstRowExec;
 pub(crate) use super::in_order::InOrderExec;
 pub(crate) use super::join_constants::FenceExec;
-use super::lineage::column;
-pub(crate) use super::lineage::{Join, as_column};
+pub(crate) use super::lineage::{Join, as_column, column, substitute};
 pub(crate) use super::rollup::RollupExec;
+pub(crate) use super::runtime_filters::with_filter;
 pub(crate) use super::shared::SharedExec;
 pub(crate) use super::top_ranks::TopRanksExec;
 use super::{Options, Plan, PlanResult, configure};

@@ -31,7 +31,7 @@ pub(super) const ALWAYS_MERGED_GROUPS: f64 = 180_000.0;
 
 /// Remembers what it has worked out, by the address of the node, which it keeps alive.
 #[derive(Default)]
-pub(super) struct Estimator {
+pub(crate) struct Estimator {
     rows: RefCell<HashMap<*const (), (Plan, f64)>>,
     columns: RefCell<HashMap<(*const (), usize), Values>>,
 }
@@ -49,7 +49,7 @@ impl Estimator {
     }
 
     /// The values of an expression over the output of `plan`.
-    pub fn values(&self, plan: &Plan, expr: &PhysicalExprRef) -> Values {
+    pub(super) fn values(&self, plan: &Plan, expr: &PhysicalExprRef) -> Values {
         let columns = collect_columns(expr).into_iter().map(|column| self.column(plan, column.index()));
         columns.reduce(Values::combined).unwrap_or(Values::unique(1.0)).within(self.rows(plan))
     }

@@ -93,7 +93,7 @@ pub(crate) fn as_column(expr: &PhysicalExprRef) -> Option<usize> {
     expr.downcast_ref::<Column>().map(Column::index)
 }
 
-pub(super) fn column(plan: &Plan, index: usize) -> PhysicalExprRef {
+pub(crate) fn column(plan: &Plan, index: usize) -> PhysicalExprRef {
     Arc::new(Column::new(plan.schema().field(index).name(), index))
 }
 
@@ -104,7 +104,7 @@ pub(super) fn select(plan: Plan, fields: &[usize]) -> PlanResult {
 }
 
 /// `expr` with each column replaced. `None` if `replacement` has none for one of them.
-pub(super) fn substitute(
+pub(crate) fn substitute(
     expr: &PhysicalExprRef,
     mut replacement: impl FnMut(usize) -> Option<PhysicalExprRef>,
 ) -> PlanResult<Option<PhysicalExprRef>> {

@@ -69,11 +69,19 @@ pub(crate) struct Options {
     shared_work: bool,
     /// False once the statement has run out of memory.
     trusts_estimates: bool,
-    /// Whether each thread is a task of a cluster, which shares nothing with the others.
-    is_distributed: bool,
+    /// On a cluster each thread is a task, which shares nothing with the others.
+    cluster: Option<ClusterShape>,
     threads: usize,
     /// The bytes that one operator which cannot spill is planned to hold.
     operator_memory: f64,
+}
+
+#[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
+pub(crate) struct ClusterShape {
+    /// Into how many a large stage is divided.
+    pub tasks: usize,
+    /// The most of them that share the memory of one executor.
+    pub neighbours: usize,
 }
 
 impl Options {
@@ -91,7 +99,7 @@ impl Options {
             early_groups: is_on("hive.transpose.aggr.join"),
             shared_work: is_on("hive.optimize.shared.work"),
             trusts_estimates: true,
-            is_distributed: false,
+            cluster: None,
             threads,
             operator_memory: match memory {
                 MemoryLimit::Finite(bytes) => bytes as f64 / 3.0,
@@ -109,11 +117,11 @@ fn is_on(settings: &Properties, key: &str) -> bool {
 pub(crate) fn install(
     mut state: SessionState,
     settings: &Properties,
-    cluster_cores: Option<usize>,
+    cluster: Option<ClusterShape>,
 ) -> crate::Result<SessionStateBuilder> {
-    if let Some(cores) = cluster_cores {
+    if let Some(ClusterShape { tasks, .. }) = cluster {
         let config = state.config_mut().options_mut();
-        config.execution.target_partitions = cores;
+        config.execution.target_partitions = tasks;
         // It would cost a stage, and its rows could not be routed alike a second time.
         config.optimizer.enable_round_robin_repartition = false;
     }
@@ -123,7 +131,7 @@ pub(crate) fn install(
     let runtime = RuntimeEnvBuilder::from_runtime_env(&host).with_memory_pool(pool);
     let runtime = RuntimeEnvBuilder { disk_manager: None, ..runtime }.with_disk_manager_builder(disks).build_arc()?;
     let options = Options::new(settings, state.config().target_partitions(), runtime.memory_pool.memory_limit());
-    let options = Options { is_distributed: cluster_cores.is_some(), ..options };
+    let options = Options { cluster, ..options };
     configure(state.config_mut().options_mut(), &options)?;
     let distrust = Arc::new(Distrust::default());
     if is_on(settings, "hive.query.reexecution.enabled") {

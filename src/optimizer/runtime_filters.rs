@@ -36,7 +36,7 @@ pub(super) fn has_nested_key(node: &Plan) -> bool {
     join.on().iter().any(|(key, _)| key.data_type(&join.left().schema()).is_ok_and(|ty| ty.is_nested()))
 }
 
-fn with_filter(node: &Plan) -> PlanResult<Option<Plan>> {
+pub(crate) fn with_filter(node: &Plan) -> PlanResult<Option<Plan>> {
     if has_nested_key(node) {
         return Ok(None);
     }

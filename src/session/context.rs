@@ -18,6 +18,7 @@ use super::state::statement_state;
 use super::unknowns::Unknowns;
 use crate::cluster::Coordinator;
 use crate::engine::Engine;
+use crate::optimizer::ClusterShape;
 use crate::physical::{HivePlanner, ScriptHost, has_shuffle};
 use crate::settings::{ENGINE, machine_zone};
 use crate::{Error, ErrorKind, HiveSession, Result, Settings};
@@ -157,7 +158,7 @@ impl StatementContext {
     /// What plans and runs `plans`, where the settings say.
     pub async fn engine<'a>(&self, plans: impl IntoIterator<Item = &'a LogicalPlan>) -> Result<Engine> {
         let coordinator = if self.uses_cluster() { Some(Coordinator::connect(self).await?) } else { None };
-        Ok(Engine::new(self.state(plans, coordinator.as_ref().map(|it| it.cores()))?, coordinator))
+        Ok(Engine::new(self.state(plans, coordinator.as_ref().map(|it| it.shape()))?, coordinator))
     }
 
     /// The DataFusion state that plans `plans` and runs them in this process.
@@ -168,15 +169,15 @@ impl StatementContext {
     fn state<'a>(
         &self,
         plans: impl IntoIterator<Item = &'a LogicalPlan>,
-        cluster_cores: Option<usize>,
+        cluster: Option<ClusterShape>,
     ) -> Result<SessionState> {
         let HiveSession { shared, host, .. } = &self.session;
         let added = self.session.choices().resources.files();
         let scripts = ScriptHost { added, access: shared.access.clone(), files: self.files() };
         // Scans on a cluster tell nothing until they end.
-        let progress = if cluster_cores.is_some() { Arc::default() } else { shared.progress.clone() };
+        let progress = if cluster.is_some() { Arc::default() } else { shared.progress.clone() };
         let planner =
             HivePlanner::new(host.state_ref().read().query_planner().clone(), scripts, self.settings.clone(), progress);
-        statement_state(host, &self.settings, planner, plans.into_iter().any(has_shuffle), &self.java, cluster_cores)
+        statement_state(host, &self.settings, planner, plans.into_iter().any(has_shuffle), &self.java, cluster)
     }
 }

@@ -27,7 +27,7 @@ pub(super) fn statement_state(
     planner: HivePlanner,
     shuffles: bool,
     java: &Arc<hive_java::Statement>,
-    cluster_cores: Option<usize>,
+    cluster: Option<optimizer::ClusterShape>,
 ) -> Result<SessionState> {
     let mut state = host.state();
     java.configure(state.config_mut());
@@ -35,5 +35,5 @@ pub(super) fn statement_state(
         // Dealing batches out again would part the rows that DISTRIBUTE BY has brought together.
         state.config_mut().options_mut().optimizer.enable_round_robin_repartition = false;
     }
-    Ok(optimizer::install(state, settings.values(), cluster_cores)?.with_query_planner(Arc::new(planner)).build())
+    Ok(optimizer::install(state, settings.values(), cluster)?.with_query_planner(Arc::new(planner)).build())
 }

@@ -9,6 +9,7 @@ use tempfile::TempDir;
 
 pub struct Cluster {
     pub address: String,
+    #[allow(dead_code, reason = "the tests of scripts only keep it running")]
     pub scheduler: Service,
     pub executors: Vec<Service>,
 }

@@ -12,7 +12,7 @@ use hive_catalog::scan::ScanNode;
 
 use crate::optimizer::estimate::Estimator;
 use crate::optimizer::lineage::{Join, grouping_keys, is_row_by_row, select};
-use crate::optimizer::{Options, Plan, PlanResult};
+use crate::optimizer::{ClusterShape, Options, Plan, PlanResult};
 
 /// Whole-number keys index an array if they span fewer values than this, or fill at least this share of their span.
 pub(in crate::optimizer) const ALWAYS_DENSE_KEYS: usize = 1 << 18;
@@ -35,10 +35,13 @@ pub(in crate::optimizer) fn choose_methods(plan: Plan, options: &Options) -> Pla
         let bytes = |side: usize, limit| {
             2.0 * estimator.bytes(join.sides[side], rows[side], limit) + rows[side] * HASH_ENTRY_BYTES
         };
-        let fits = |side: usize| match options.trusts_estimates {
-            true => bytes(side, options.operator_memory) <= options.operator_memory,
-            false => file_bytes(join.sides[side]) * MOST_SWELLING <= options.operator_memory,
+        let fits_times = |side: usize, copies: f64| match options.trusts_estimates {
+            true => bytes(side, options.operator_memory / copies) * copies <= options.operator_memory,
+            false => file_bytes(join.sides[side]) * MOST_SWELLING * copies <= options.operator_memory,
         };
+        // An executor holds a copy of a shared side for each of its tasks, but only their part of another.
+        let ClusterShape { tasks, neighbours } = options.cluster.unwrap_or(ClusterShape { tasks: 1, neighbours: 1 });
+        let fits = |side: usize| fits_times(side, neighbours as f64 / tasks as f64);
         let hinted = (0..2).find(|&side| is_hinted(join.sides[side]) && !is_hinted(join.sides[1 - side]) && fits(side));
         let can_swap = join.kind.supports_swap() && !join.is_null_aware;
         let kept = if can_swap {
@@ -56,9 +59,9 @@ pub(in crate::optimizer) fn choose_methods(plan: Plan, options: &Options) -> Pla
                 // Sharing one table spares the other side an exchange, but one thread must build it.
                 let is_small =
                     rows[kept] <= ALWAYS_BROADCAST_ROWS || rows[kept] * options.threads as f64 <= 2.0 * rows[1 - kept];
-                // On a cluster, all the rows of the other side would have to meet in one task.
-                let is_cramped =
-                    options.is_distributed && !join.can_be_broadcast(kept) && rows[1 - kept] > ALWAYS_BROADCAST_ROWS;
+                // On a cluster, all the rows of the other side may have to meet in one task.
+                let is_cramped = (tasks > 1 && !join.can_be_broadcast(kept) && rows[1 - kept] > ALWAYS_BROADCAST_ROWS)
+                    || !fits_times(kept, neighbours as f64);
                 let is_shared = (((options.broadcast_joins && is_small) || hinted.is_some()) && !is_cramped)
                     || join.is_null_aware
                     || options.threads == 1;

@@ -68,7 +68,7 @@ fn explain_says_what_runs_locally() {
     ] {
         let plan = plan(statement);
         assert!(
-            plan.contains(&format!("runs locally, because {reason}")) && plan.contains("ClusterExec: the"),
+            plan.contains(&format!("runs locally, because {reason}")) && plan.contains("ClusterExec: its own part"),
             "{plan}"
         );
     }
