@@ -14,7 +14,7 @@ use ballista_core::execution_plans::sort_shuffle::SortShuffleConfig;
 use ballista_core::execution_plans::{ShuffleWriterExec, SortShuffleWriterExec};
 use datafusion::common::hash_utils::create_hashes;
 use datafusion::common::scalar::copy_array_data;
-use datafusion::common::{Result, exec_err, internal_err};
+use datafusion::common::{DataFusionError, Result, exec_err, internal_err};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::ColumnarValue;
 use datafusion::physical_expr::{PhysicalExpr, PhysicalExprRef};
@@ -22,14 +22,30 @@ use datafusion::physical_plan::repartition::REPARTITION_RANDOM_STATE;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
 use datafusion::physical_plan::{ExecutionPlan, Partitioning};
-use datafusion_hive::cluster::{Numbering, Routing, Task};
+use datafusion_hive::cluster::{Routing, Task};
 use futures::channel::oneshot;
 use futures::stream::{self, BoxStream, StreamExt};
 use parking_lot::Mutex;
 
+/// Ballista's writers pass on only the text of an error. This keeps the first as it was.
+#[derive(Clone, Default)]
+pub(crate) struct FirstError(Arc<Mutex<Option<DataFusionError>>>);
+
+impl FirstError {
+    fn keep(&self, error: DataFusionError) -> DataFusionError {
+        self.0.lock().get_or_insert(error);
+        DataFusionError::Execution("the task failed".to_owned())
+    }
+
+    pub fn or(&self, reported: DataFusionError) -> DataFusionError {
+        self.0.lock().take().unwrap_or(reported)
+    }
+}
+
 /// The writer, and what ends its input with an error when it is dropped.
 pub(crate) fn writer(
     task: &Task,
+    first_error: &FirstError,
     shares: Option<usize>,
     job: &JobId,
     stage: usize,
@@ -38,18 +54,28 @@ pub(crate) fn writer(
     let (schema, is_routed) = (rows.schema(), shares.is_some());
     let cancelled = stream::once(unwanted).map(|_| Some(exec_err!("the task was cancelled")));
     // The writer of shares compacts the strings that are not nested.
-    let rows =
-        rows.map(move |batch| Some(batch.and_then(|batch| compacted(&batch, is_routed)))).chain(stream::iter([None]));
+    let (rows, errors) = (rows.map(move |batch| compacted(&batch?, is_routed)), first_error.clone());
+    let rows = rows.map(move |batch| Some(batch.map_err(|error| errors.keep(error)))).chain(stream::iter([None]));
     let rows = stream::select(rows, cancelled).scan((), |(), batch| std::future::ready(batch));
     let once = Arc::new(Once { schema: Arc::clone(&schema), rows: Mutex::new(Some(rows.boxed())) });
-    let input = Arc::new(StreamingTableExec::try_new(schema, vec![once], None, [], false, None)?);
+    let input = Arc::new(StreamingTableExec::try_new(Arc::clone(&schema), vec![once], None, [], false, None)?);
+    let key = |ty, values| Arc::new(Key { ty, values, errors: first_error.clone() }) as PhysicalExprRef;
     let (keys, shares) = match (task.routing.clone(), shares) {
         (None, None) => {
             return Ok((Arc::new(ShuffleWriterExec::try_new(job.clone(), stage, input, String::new())?), wanted));
         }
-        (Some(Routing::Hash(keys)), Some(shares)) => (keys, shares),
+        (Some(Routing::Hash(exprs)), Some(shares)) => {
+            let key_of = |expr: PhysicalExprRef| {
+                Ok(key(
+                    expr.data_type(&schema)?,
+                    Box::new(move |rows| expr.evaluate(rows)?.into_array(rows.num_rows())),
+                ))
+            };
+            (exprs.into_iter().map(key_of).collect::<Result<_>>()?, shares)
+        }
         (Some(Routing::Numbered(numbering)), Some(shares)) => {
-            (vec![Arc::new(ShareKey { numbering, keys: keys_of_shares(shares)? }) as PhysicalExprRef], shares)
+            let keys = keys_of_shares(shares)?;
+            (vec![key(DataType::UInt32, Box::new(move |rows| Ok(take(&keys, &numbering(rows)?, None)?)))], shares)
         }
         _ => return internal_err!("a task and its stage disagree about shares"),
     };
@@ -99,22 +125,26 @@ fn keys_of_shares(shares: usize) -> Result<ArrayRef> {
     Ok(Arc::new(UInt32Array::from(keys)))
 }
 
-struct ShareKey {
-    numbering: Arc<Numbering>,
-    keys: ArrayRef,
+type Values = dyn Fn(&RecordBatch) -> Result<ArrayRef> + Send + Sync;
+
+/// What the writer of shares hashes.
+struct Key {
+    ty: DataType,
+    values: Box<Values>,
+    errors: FirstError,
 }
 
-impl PhysicalExpr for ShareKey {
+impl PhysicalExpr for Key {
     fn data_type(&self, _: &Schema) -> Result<DataType> {
-        Ok(DataType::UInt32)
+        Ok(self.ty.clone())
     }
 
     fn nullable(&self, _: &Schema) -> Result<bool> {
-        Ok(false)
+        Ok(true)
     }
 
     fn evaluate(&self, batch: &RecordBatch) -> Result<ColumnarValue> {
-        Ok(ColumnarValue::Array(take(&self.keys, &(self.numbering)(batch)?, None)?))
+        (self.values)(batch).map(ColumnarValue::Array).map_err(|error| self.errors.keep(error))
     }
 
     fn children(&self) -> Vec<&PhysicalExprRef> {
@@ -130,27 +160,27 @@ impl PhysicalExpr for ShareKey {
     }
 }
 
-impl fmt::Display for ShareKey {
+impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("share")
+        f.write_str("key")
     }
 }
 
-impl fmt::Debug for ShareKey {
+impl fmt::Debug for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
 }
 
-impl PartialEq for ShareKey {
+impl PartialEq for Key {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
     }
 }
 
-impl Eq for ShareKey {}
+impl Eq for Key {}
 
-impl Hash for ShareKey {
+impl Hash for Key {
     fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 

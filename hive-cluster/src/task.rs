@@ -25,7 +25,7 @@ use tokio::runtime::Runtime;
 use crate::Log;
 use crate::blocks::{Connections, Fetcher, block_at, rows_at};
 use crate::graph::{Content, StageExec, TaskOrder};
-use crate::output;
+use crate::output::{self, FirstError};
 use crate::protocol::{check_version, failure_as_text};
 
 /// Deep plans are polled recursively.
@@ -113,9 +113,10 @@ impl Attempt {
             return Err(Failure::Repeated);
         }
         let task = worker.task(&order.program, &order.ticket, self.inputs.clone(), Arc::new(fetcher), *cores)?;
+        let first_error = FirstError::default();
         let written = async {
             // Ballista's writer runs on tasks of its own, which only the end of its input stops.
-            let (writer, _until_dropped) = output::writer(&task, order.shares, &self.job, self.stage)?;
+            let (writer, _until_dropped) = output::writer(&task, &first_error, order.shares, &self.job, self.stage)?;
             let config = SessionConfig::new().with_option_extension(BallistaConfig::default());
             let config =
                 config.set_str(BALLISTA_SHUFFLE_COMPRESSION_CODEC, if task.compresses { "lz4" } else { "none" });
@@ -142,7 +143,7 @@ impl Attempt {
             );
             stage.execute_query_stage(self.number, Arc::new(context)).await
         };
-        let written = written.await.map_err(|error| task.failure(error))?;
+        let written = written.await.map_err(|error| task.failure(first_error.or(error)))?;
         let report =
             task.report(written.iter().map(|it| it.num_rows).sum(), written.iter().map(|it| it.num_bytes).sum());
         Ok((written, report))

@@ -27,6 +27,7 @@ use crate::physical::SpoolExec;
 
 /// Summed over all the tasks that find them.
 const FEW_GROUPS: f64 = 50_000.0;
+const FINISHES: &str = "it only finishes the result";
 
 pub(super) struct Cutter<'a> {
     coordinator: &'a Arc<Coordinator>,
@@ -203,7 +204,11 @@ impl<'a> Cutter<'a> {
 
     /// The rows of all partitions, one after another.
     fn result(&self, top: Plan) -> Plan {
-        if is_received(&top) { top } else { exchange::gathered(self.coordinator, top) }
+        match is_received(&top) {
+            false => exchange::gathered(self.coordinator, top),
+            true if top.is::<ReceiveExec>() => top,
+            true => Arc::new(RemarkExec { input: top, remark: Remark::Local(vec![FINISHES.to_owned()]) }),
+        }
     }
 
     fn explained(&self, input: Plan) -> Plan {

@@ -121,9 +121,10 @@ fn foreign_key(
 fn check_default(cx: &StatementContext, value: &Expr, field: &Field) -> Result<()> {
     cx.resolve(|resolver| {
         let given = resolver.resolve_expression(value, &[])?;
-        let is_null = evaluate(&given)?.is_null();
+        // Such as `surrogate_key()`, which has a value only in a write.
+        let is_known = !given.expr.is_volatile() && !evaluate(&given)?.is_null();
         let stored = hive_functions::assign(given, &field.ty, &cx.call)?;
-        if evaluate(&stored)?.is_null() && !is_null {
+        if is_known && evaluate(&stored)?.is_null() {
             let message = format!("this is no value for column '{}' of type {}", field.name, field.ty);
             return Err(hive_dialect::Error::new(message, value.span));
         }

@@ -88,15 +88,12 @@ async fn random_queries_give_the_local_answers() {
 #[tokio::test(flavor = "multi_thread")]
 async fn each_kind_of_node_runs_in_many_tasks() {
     let twins = Twins::with_numbers(30_000).await;
-    let deep = (0..150).fold("k".to_owned(), |inner, level| format!("abs({inner} - {})", level % 3));
-    let chain = (0..30).fold("numbers".to_owned(), |inner, level| {
-        format!("(SELECT (k + {level}) % 89 AS k, count(*) AS id FROM {inner} l GROUP BY 1)")
-    });
     for query in [
         "SELECT id, s FROM numbers WHERE k = 5 ORDER BY 1 DESC",
         "SELECT id, s FROM numbers ORDER BY 1 LIMIT 7 OFFSET 20000",
         "SELECT count(*) FROM (SELECT * FROM numbers WHERE k > 3 LIMIT 12345) some_rows",
         "SELECT count(*) FROM numbers a, (SELECT 1 FROM numbers WHERE id < 3) b",
+        "SELECT id DIV 2, max(s) FROM numbers GROUP BY id DIV 2",
         "SELECT k, p, count(*), sum(id), grouping__id FROM numbers GROUP BY k, p WITH CUBE",
         "SELECT p, count(DISTINCT k), count(DISTINCT s), percentile(id, 0.5), sort_array(collect_set(s)) FROM numbers GROUP BY p",
         "SELECT * FROM (SELECT k, id, rank() OVER (PARTITION BY k ORDER BY id DESC) r FROM numbers) w WHERE r <= 2",
@@ -111,14 +108,31 @@ async fn each_kind_of_node_runs_in_many_tasks() {
         "SELECT count(*) FROM numbers WHERE id NOT IN (SELECT id * 2 FROM numbers)",
         "WITH c AS (SELECT k, sum(id) t FROM numbers GROUP BY k) SELECT a.k, b.k FROM c a JOIN c b ON a.t = b.t + 309",
         "SELECT count(*), sum(n) FROM (SELECT TRANSFORM (id) USING 'cat' AS n FROM (SELECT id FROM numbers CLUSTER BY id) c) t",
-        "SELECT named_struct('a', array(s, p), 'm', map(k, s)), count(*) FROM numbers WHERE k < 3 GROUP BY 1",
+        "SELECT v, count(*) FROM (SELECT named_struct('a', array(s, p), 'm', map(k, s)) v FROM numbers) n GROUP BY v",
         "SELECT count(*) FROM numbers WHERE (k, p) IN ((1, 'p2'), (2, 'p3')) OR date_add('2020-01-01', k) + INTERVAL (k) DAY < '2020-01-09'",
-        &format!("SELECT sum({deep}) FROM numbers"),
-        &format!("SELECT * FROM {chain} last"),
     ] {
         assert!(!twins.both(query).await.is_empty(), "{query}");
         let plan = rows(&twins.contexts[1], &format!("EXPLAIN {query}")).await.join("\n");
-        assert!(plan.contains("tasks=3") && !plan.contains("CoordinatorExec"), "{query}\n{plan}");
+        let mut reasons = plan.lines().filter(|line| line.contains("runs locally"));
+        assert!(reasons.all(|line| line.ends_with("because it only finishes the result")), "{query}\n{plan}");
+        assert!(plan.contains("tasks=3") || plan.contains("tasks=6"), "{query}\n{plan}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_keys_of_a_join_filter_a_scan_in_another_stage() {
+    let twins = Twins::with_numbers(300_000).await;
+    twins
+        .both(
+            "CREATE TABLE wanted AS SELECT id, k FROM numbers WHERE id % 1000 = 7; INSERT INTO wanted VALUES (NULL, 1)",
+        )
+        .await;
+    for join in ["JOIN", "LEFT JOIN"] {
+        let query =
+            format!("SELECT * FROM wanted w {join} (SELECT id, count(*) FROM numbers GROUP BY id) n ON w.id = n.id");
+        assert_eq!(twins.both(&query).await.len(), 300 + usize::from(join == "LEFT JOIN"));
+        let plan = rows(&twins.contexts[1], &format!("EXPLAIN {query}")).await.join("\n");
+        assert!(plan.contains("sieve0"), "{plan}");
     }
 }
 

@@ -42,6 +42,7 @@ fn warnings_and_errors_come_back_as_they_are_given_locally() {
     for (statement, text) in [
         ("SELECT count(n) FROM t", "100000"),
         ("SELECT assert_true(n IS NOT NULL) FROM t", "assertion failed"),
+        ("SELECT n FROM t DISTRIBUTE BY assert_true(n IS NOT NULL)", "assertion failed"),
         ("SELECT TRANSFORM (n) USING 'false' FROM t", "the script 'false' failed"),
     ] {
         let said = errors(&cluster.hive(&sandbox, statement).output().unwrap());
@@ -49,6 +50,19 @@ fn warnings_and_errors_come_back_as_they_are_given_locally() {
         let line = |said: &str| said.lines().find(|line| line.contains(text)).map(str::to_owned);
         assert!(line(&said).is_some() && line(&said) == line(&local), "{said}\n{local}");
     }
+}
+
+#[test]
+fn deep_expressions_and_long_chains_of_stages_travel() {
+    let (sandbox, cluster) = (Sandbox::new(), Cluster::start());
+    sandbox.run("CREATE TABLE numbers AS SELECT pos AS k FROM (SELECT posexplode(split(space(99), ' '))) numbered");
+    let deep = (0..150).fold("k".to_owned(), |inner, level| format!("abs({inner} - {})", level % 3));
+    let chain =
+        (0..40).fold("numbers".to_owned(), |inner, _| format!("(SELECT k + 1 AS k FROM {inner} l DISTRIBUTE BY k)"));
+    let script =
+        format!("SET mapreduce.job.reduces=2; SELECT sum({deep}) FROM numbers; SELECT sum(k) FROM {chain} last");
+    assert_eq!(cluster.run(&sandbox, &script), sandbox.run(&script));
+    assert!(cluster.tasks_done().iter().sum::<usize>() > 80, "{:?}", cluster.tasks_done());
 }
 
 #[test]
