@@ -55,7 +55,8 @@ def compare(options: argparse.Namespace) -> int:
     """Print a line for each query and the totals. Return the number of wrong answers."""
     warehouse, wrong, moved = tpch.warehouse(options.scale, [options.format]), 0, 0
     with cluster(1) as one, cluster(2) as two:
-        engines = {"local": [], "one": one, "two": two}
+        # Left to itself, one core plans a single task and shuffles nothing.
+        engines = {"local": [], "one": one, "one, in two tasks": [*one, "hive.ballista.parallelism=2"], "two": two}
         totals = dict.fromkeys(engines, 0.0)
         print("query", *engines, "MB shuffled by two", sep="\t")
         for query in (q for q in tpch.queries(options.scale) if not options.only or q.name in options.only):
@@ -74,7 +75,8 @@ def compare(options: argparse.Namespace) -> int:
     stored = sum(file.stat().st_size for file in (warehouse / f"{options.format}.db").glob("*/[!._]*"))
     print("total", *(f"{seconds:.3f}" for seconds in totals.values()), f"{moved / 1e6:.0f}", sep="\t")
     print(f"two executors take {totals['two'] / totals['local']:.2f}x the local time,", end=" ")
-    print(f"and are {totals['one'] / totals['two']:.2f}x as fast as one; the tables have {stored / 1e6:.0f} MB")
+    speedups = (f"{totals[name] / totals['two']:.2f}x as fast as {name}" for name in engines if name.startswith("one"))
+    print(f"and are {', and '.join(speedups)}; the tables have {stored / 1e6:.0f} MB")
     return wrong
 
 

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use datafusion::execution::TaskContext;
 use hive_catalog::FileContext;
 use hive_functions::CallContext;
+use uuid::Uuid;
 
 use super::cut::Cutter;
 use super::stage::ReceiveExec;
@@ -22,6 +23,8 @@ const MOST_TASKS: usize = 4096;
 const PARALLELISM: &str = "hive.ballista.parallelism";
 
 pub(crate) struct Coordinator {
+    /// Tells an executor which of its tasks are of one statement.
+    pub(super) id: u128,
     pub(super) cluster: Arc<dyn Cluster>,
     pub(super) call: Arc<CallContext>,
     pub(super) files: FileContext,
@@ -37,7 +40,8 @@ impl Coordinator {
         let stated = cx.settings.integer(PARALLELISM).filter(|tasks| *tasks > 0);
         let tasks = stated.map_or(cores.iter().sum(), |tasks| tasks as usize).clamp(1, MOST_TASKS);
         let shape = ClusterShape { tasks, neighbours: cores.into_iter().max().unwrap_or(1).min(tasks) };
-        Ok(Arc::new(Self { cluster, call: cx.call.clone(), files: cx.files(), shape, stages: AtomicUsize::new(0) }))
+        let (id, call, files) = (Uuid::new_v4().as_u128(), cx.call.clone(), cx.files());
+        Ok(Arc::new(Self { id, cluster, call, files, shape, stages: AtomicUsize::new(0) }))
     }
 
     pub fn shape(&self) -> ClusterShape {

@@ -147,7 +147,7 @@ impl Members {
 
 /// Whether the same rows in another order always give the same rows.
 pub(super) fn is_repeatable(plan: &Plan) -> bool {
-    matches!(plan.exists(|node| may_vary(node)), Ok(false))
+    matches!(plan.exists(may_vary), Ok(false))
 }
 
 fn may_vary(node: &Plan) -> PlanResult<bool> {

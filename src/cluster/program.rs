@@ -37,6 +37,7 @@ pub(super) struct Program {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Statement {
+    pub id: u128,
     pub settings: Arc<Properties>,
     pub time_zone: Zone,
     pub now: i128,

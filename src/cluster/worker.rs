@@ -1,8 +1,9 @@
 //! An executor's side: makes tasks of programs and tickets.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Instant;
 
 use arrow::array::{AsArray, RecordBatch, UInt32Array};
@@ -14,9 +15,10 @@ use datafusion::physical_expr::PhysicalExprRef;
 use hive_catalog::{ExecutorFiles, FileContext, SharedStorage};
 use hive_functions::CallContext;
 use hive_serde::format::Formats;
+use parking_lot::Mutex;
 
 use super::decode::{Decoder, Made};
-use super::program::{Measures, Output, Program, Report, Ticket, unpack};
+use super::program::{Measures, Output, Program, Report, Statement, Ticket, unpack};
 use super::{Block, Blocks, Failure, Plan, PlanResult};
 use crate::session::state::runtime;
 use crate::{Error, HiveOptions, Result, Settings, optimizer};
@@ -25,6 +27,8 @@ use crate::{Error, HiveOptions, Result, Settings, optimizer};
 pub struct Worker {
     settings: Settings,
     runtime: Arc<RuntimeEnv>,
+    /// Those of the running statements that have a lower limit of memory.
+    limited: Mutex<HashMap<u128, Weak<RuntimeEnv>>>,
     storage: SharedStorage,
     formats: Formats,
 }
@@ -55,7 +59,7 @@ impl Worker {
     pub fn new(options: HiveOptions) -> Result<Self> {
         let settings = options.settings()?;
         let (runtime, storage) = (runtime(&settings)?, SharedStorage::new(settings.values())?);
-        Ok(Self { settings, runtime, storage, formats: options.formats })
+        Ok(Self { settings, runtime, limited: Mutex::default(), storage, formats: options.formats })
     }
 
     /// Those of the executor itself. A task has those of its statement.
@@ -75,7 +79,7 @@ impl Worker {
         let started = Instant::now();
         let (Program { statement, tables, top, output, tasks }, ticket): (_, Ticket) =
             (unpack(program)?, unpack(ticket)?);
-        let task = ticket.task;
+        let (task, runtime) = (ticket.task, self.runtime_of(&statement)?);
         let files = self.storage.for_task(Arc::clone(&statement.settings), statement.moved_files);
         let call = CallContext {
             time_zone: statement.time_zone,
@@ -97,7 +101,7 @@ impl Worker {
             inputs,
             blocks,
             files: FileContext::on_executor(Arc::clone(&files), self.formats.clone(), call.time_zone),
-            context: Arc::new(optimizer::task_context(&self.runtime, &call.settings, cores)?),
+            context: Arc::new(optimizer::task_context(&runtime, &call.settings, cores)?),
             call: Arc::new(call),
             made: Default::default(),
         };
@@ -119,6 +123,17 @@ impl Worker {
             made: decoder.made.into_inner(),
             started,
         })
+    }
+
+    fn runtime_of(&self, statement: &Statement) -> Result<Arc<RuntimeEnv>> {
+        let Some(new) = optimizer::within_limit(&self.runtime, &statement.settings)? else {
+            return Ok(Arc::clone(&self.runtime));
+        };
+        let mut limited = self.limited.lock();
+        limited.retain(|_, runtime| runtime.strong_count() > 0);
+        let runtime = limited.get(&statement.id).and_then(Weak::upgrade).unwrap_or(new);
+        limited.insert(statement.id, Arc::downgrade(&runtime));
+        Ok(runtime)
     }
 }
 

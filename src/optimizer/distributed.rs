@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use datafusion::execution::TaskContext;
+use datafusion::execution::memory_pool::MemoryLimit;
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::prelude::SessionConfig;
 use hive_serde::Properties;
@@ -13,11 +14,22 @@ pub(crate) use super::first_row::FirstRowExec;
 pub(crate) use super::in_order::InOrderExec;
 pub(crate) use super::join_constants::FenceExec;
 pub(crate) use super::lineage::{Join, as_column, column, substitute};
+use super::memory::{memory_pool, stated_limit};
 pub(crate) use super::rollup::RollupExec;
 pub(crate) use super::runtime_filters::with_filter;
 pub(crate) use super::shared::SharedExec;
 pub(crate) use super::top_ranks::TopRanksExec;
 use super::{Options, Plan, PlanResult, configure};
+
+/// An executor's runtime with a pool for one statement, if that has set a lower limit.
+pub(crate) fn within_limit(executor: &RuntimeEnv, settings: &Properties) -> crate::Result<Option<Arc<RuntimeEnv>>> {
+    match (stated_limit(settings)?, executor.memory_pool.memory_limit()) {
+        (Some(stated), MemoryLimit::Finite(limit)) if stated < limit => {
+            Ok(Some(Arc::new(RuntimeEnv { memory_pool: memory_pool(settings)?, ..executor.clone() })))
+        }
+        _ => Ok(None),
+    }
+}
 
 /// What one task runs in, on an executor whose memory `cores` tasks share.
 pub(crate) fn task_context(runtime: &Arc<RuntimeEnv>, settings: &Properties, cores: usize) -> PlanResult<TaskContext> {

@@ -33,7 +33,7 @@ pub(super) fn statement_pool(host: &Arc<dyn MemoryPool>, settings: &Properties) 
     }
 }
 
-fn stated_limit(settings: &Properties) -> Result<Option<usize>> {
+pub(super) fn stated_limit(settings: &Properties) -> Result<Option<usize>> {
     let refusal = |text| Error::invalid(format!("{MEMORY_LIMIT} must be a size such as 512MB or 4GB, not '{text}'"));
     settings.get(MEMORY_LIMIT).map(|text| parse_size(text).ok_or_else(|| refusal(text))).transpose()
 }

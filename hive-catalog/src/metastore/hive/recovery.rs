@@ -44,7 +44,9 @@ impl HiveMetastore {
             let names = self.journal.list(&folder).unwrap_or_default().into_keys();
             names.map(move |name| (name, folder.clone()))
         };
-        self.watched_folders().into_iter().flat_map(list).collect()
+        // A kill may have left one folder with only a mark. The last counts, and a copy names all the folders.
+        let has_copy = |(name, folder): &(CommitName, Location)| self.journal.has_copy(folder, name).unwrap_or(false);
+        self.watched_folders().into_iter().flat_map(list).sorted_by_cached_key(has_copy).collect()
     }
 
     pub(super) fn find_unfinished(&self) -> Result<Vec<(CommitId, String)>> {
