@@ -16,7 +16,7 @@
 //! the exchanges of DISTRIBUTE BY.
 
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU16, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use arrow::array::{AsArray, RecordBatch, UInt32Array};
@@ -42,6 +42,7 @@ use datafusion_proto::physical_plan::{PhysicalExtensionCodec, PhysicalProtoConve
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use crate::ledger::Run;
 use crate::protocol::VERSION;
 
 type Plan = Arc<dyn ExecutionPlan>;
@@ -55,6 +56,7 @@ pub(crate) struct TaskOrder {
     pub version: String,
     /// The stage's index in the job.
     pub stage: usize,
+    pub run: Run,
     pub program: ByteBuf,
     pub ticket: ByteBuf,
     pub shares: Option<usize>,
@@ -64,8 +66,8 @@ pub(crate) struct TaskOrder {
 
 #[derive(Clone)]
 pub(crate) enum Content {
-    /// On the scheduler: the index, the stage, and for each task whether it has been sent.
-    Stage(usize, Arc<StageOrder>, Arc<[AtomicBool]>),
+    /// On the scheduler: the index, the stage, and how often each task has been sent.
+    Stage(usize, Arc<StageOrder>, Arc<[AtomicU16]>),
     /// On an executor.
     Task(Arc<TaskOrder>),
 }
@@ -97,7 +99,7 @@ pub(crate) fn plan(Job(stages): Job) -> Result<Plan> {
         }
         let (is_whole, shares) =
             (stage.inputs.iter().map(|input| input.first_reader.is_none()).collect(), stage.shares);
-        let sent = (0..tasks).map(|_| AtomicBool::new(false)).collect();
+        let sent = (0..tasks).map(|_| AtomicU16::new(0)).collect();
         planned.push((StageExec::plan(Content::Stage(index, Arc::new(stage), sent), children, is_whole), shares));
     }
     Ok(planned.pop().ok_or_else(|| internal_datafusion_err!("a job has no stage"))?.0)
@@ -144,13 +146,15 @@ impl StageExec {
         let (Content::Stage(index, stage, sent), Some(task)) = (&self.content, self.task()) else {
             return internal_err!("only one task of a stage can be sent at a time");
         };
+        let earlier_runs = sent[task].fetch_add(1, Ordering::Relaxed);
         Ok(TaskOrder {
+            run: Run { task: task as u32, earlier_runs },
             version: VERSION.to_owned(),
             stage: *index,
             program: stage.program.clone(),
             ticket: stage.tickets[task].clone(),
             shares: stage.shares,
-            is_forbidden_repeat: sent[task].swap(true, Ordering::Relaxed) && !stage.may_repeat,
+            is_forbidden_repeat: earlier_runs > 0 && !stage.may_repeat,
         })
     }
 }

@@ -21,10 +21,12 @@ mod blocks;
 mod client;
 mod executor;
 mod graph;
+mod ledger;
 mod output;
 mod protocol;
 mod scheduler;
 mod task;
+mod watch;
 
 pub use client::Ballista;
 pub use executor::Executor;

@@ -32,7 +32,7 @@ pub(crate) enum Reply {
     /// Of each executor.
     Cores(Vec<usize>),
     Finished {
-        blocks: Vec<Vec<Block>>,
+        blocks: Vec<Block>,
         reports: Vec<Vec<String>>,
     },
     Failed(Failure),

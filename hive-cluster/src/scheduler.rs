@@ -25,6 +25,7 @@ use futures::channel::oneshot;
 use futures::stream::{self, BoxStream, StreamExt};
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep, timeout};
 use tonic::service::Routes;
 use tonic::transport::server::TcpIncoming;
 
@@ -32,8 +33,9 @@ use crate::Log;
 use crate::address::Address;
 use crate::blocks::block_at;
 use crate::graph::{self, StageCodec};
+use crate::ledger::{Ledger, Receipt, last_runs, tally};
 use crate::protocol::{Codec, MOST_MESSAGE_BYTES, PATH, PING, Reply, Request, check_version, failure_in};
-use crate::task::report_in;
+use crate::watch;
 
 const EXECUTOR_TIMEOUT: &str = "hive.ballista.executor.timeout";
 const USUAL_TIMEOUT_SECONDS: u64 = 10;
@@ -41,15 +43,18 @@ const USUAL_TIMEOUT_SECONDS: u64 = 10;
 const FIRST_EXECUTOR: Duration = Duration::from_secs(10);
 const PAUSE: Duration = Duration::from_millis(50);
 
+pub(crate) type Server = SchedulerServer<LogicalPlanNode, PhysicalPlanNode>;
+
 /// Deals the tasks of all coordinators out to executors. It keeps nothing on disk, and reads no table.
 pub struct Scheduler {
     listener: TcpListener,
     address: SocketAddr,
     jobs: Arc<Jobs>,
+    cluster: BallistaCluster,
 }
 
 struct Jobs {
-    ballista: SchedulerServer<LogicalPlanNode, PhysicalPlanNode>,
+    ballista: Server,
     session: Arc<SessionContext>,
     log: Log,
 }
@@ -62,15 +67,15 @@ impl Scheduler {
         let listener = TcpListener::bind(wanted.to_string()).await;
         let listener = listener.map_err(|error| Error::execution(format!("cannot listen at {wanted}: {error}")))?;
         let address = listener.local_addr()?;
-        let timeout = crate::executor::positive(&settings, EXECUTOR_TIMEOUT)?
+        let seconds = crate::executor::positive(&settings, EXECUTOR_TIMEOUT)?
             .map_or(USUAL_TIMEOUT_SECONDS, |it| it.max(3) as u64);
-        let config = Arc::new(configuration(Address { port: address.port(), ..wanted }, timeout));
+        let config = Arc::new(configuration(Address { port: address.port(), ..wanted }, seconds));
         let cluster = BallistaCluster::new_from_config(&config).await.map_err(failed)?;
-        let ballista = create_scheduler(cluster, config).await.map_err(failed)?;
+        let ballista = create_scheduler(cluster.clone(), config).await.map_err(failed)?;
         // A task runs one partition, and so shares nothing with another.
         let session = SessionConfig::new_with_ballista().set_usize(BALLISTA_SCHEDULER_MAX_PARTITIONS_PER_TASK, 1);
         let session = Arc::new(SessionStateBuilder::new().with_config(session).build().into());
-        Ok(Self { listener, address, jobs: Arc::new(Jobs { ballista, session, log: Arc::new(log) }) })
+        Ok(Self { listener, address, cluster, jobs: Arc::new(Jobs { ballista, session, log: Arc::new(log) }) })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -79,7 +84,8 @@ impl Scheduler {
 
     /// Serves until `stop`. The statements that are running then fail.
     pub async fn serve(self, stop: impl Future<Output = ()>) -> Result<()> {
-        let Self { listener, jobs, .. } = self;
+        let Self { listener, jobs, cluster, .. } = self;
+        let (watched, executors) = (jobs.ballista.clone(), cluster.cluster_state());
         let ballista = SchedulerGrpcServer::new(jobs.ballista.clone()).max_decoding_message_size(MOST_MESSAGE_BYTES);
         let call = move |request: axum::extract::Request| async move {
             let answer = tower::service_fn(|request| std::future::ready(jobs.answer(request)));
@@ -96,6 +102,7 @@ impl Scheduler {
             served = server.add_routes(routes.into()).serve_with_incoming(TcpIncoming::from(listener).with_nodelay(Some(true))) => {
                 served.map_err(failed)
             }
+            () = watch::recount_cores(&watched, executors.as_ref()) => Ok(()),
             () = stop => Ok(()),
         }
     }
@@ -158,19 +165,19 @@ impl Jobs {
 
     async fn cores(&self, version: &str) -> Result<Reply, Failure> {
         check_version("the coordinator", version)?;
-        let deadline = tokio::time::Instant::now() + FIRST_EXECUTOR;
+        let deadline = Instant::now() + FIRST_EXECUTOR;
         loop {
             let executors = self.ballista.state.executor_manager.get_executors_state().await.map_err(failed)?;
             let cores: Vec<_> = executors.iter().map(|(executor, ..)| executor.specification.vcores as usize).collect();
-            if !cores.is_empty() || tokio::time::Instant::now() > deadline {
+            if !cores.is_empty() || Instant::now() > deadline {
                 return Ok(Reply::Cores(cores));
             }
-            tokio::time::sleep(PAUSE).await;
+            sleep(PAUSE).await;
         }
     }
 
     async fn run(&self, job: Job, reply: oneshot::Sender<Result<Reply, Failure>>, mut hung_up: oneshot::Receiver<()>) {
-        let tasks: Vec<usize> = job.0.iter().map(|stage| stage.tickets.len()).collect();
+        let ledger = Ledger::of(&job);
         // Ballista drops the news for which there is no room.
         let (subscriber, mut news) = mpsc::channel(1 << 20);
         let submit = async {
@@ -181,52 +188,42 @@ impl Jobs {
             Ok(id) => id,
             Err(error) => return drop(reply.send(Err(error.into()))),
         };
-        tokio::select! {
-            outcome = end_of(&mut news) => {
-                let outcome = match outcome {
-                    Ok(finished) => self.result(&id, finished, &tasks).await,
-                    Err(failure) => Err(failure),
-                };
-                if let Err(failure) = &outcome {
-                    (self.log)(&format!("Job {id} failed: {failure:?}"));
-                }
-                reply.send(outcome).ok();
-                hung_up.await.ok();
-            }
-            _ = &mut hung_up => {
-                (self.log)(&format!("Job {id} was cancelled"));
-                // Ballista does not cancel a job that it is still planning.
-                while self.ballista.cancel_job(id.clone()).await.is_ok() && tokio::time::timeout(PAUSE, end_of(&mut news)).await.is_err() {}
-            }
+        let outcome = tokio::select! {
+            end = end_of(&mut news) => async { self.result(&id, end?, &ledger).await }.await,
+            () = watch::until_stuck(&self.ballista, &id) => self.cancel(&id, "is stuck", &mut news).await,
+            _ = &mut hung_up => self.cancel(&id, "was cancelled", &mut news).await,
+        };
+        if let Err(failure) = outcome.as_ref()
+            && !reply.is_canceled()
+        {
+            (self.log)(&format!("Job {id} failed: {failure:?}"));
+        }
+        if reply.send(outcome).is_ok() {
+            hung_up.await.ok();
         }
         self.ballista.state.executor_manager.clean_up_job_data(id);
     }
 
-    /// `tasks` has the number of them in each stage.
-    async fn result(&self, id: &JobId, job: SuccessfulJob, tasks: &[usize]) -> Result<Reply, Failure> {
-        let mut blocks = vec![Vec::new(); tasks.last().copied().unwrap_or(0)];
-        for location in job.partition_location {
-            let location: PartitionLocation = location.try_into().map_err(failed)?;
-            let of_task =
-                blocks.get_mut(location.partition_id.partition_id).ok_or_else(|| failed("a result has no task"))?;
-            of_task.push(block_at(&location).map_err(Error::from)?);
-        }
-        let mut reports = vec![Vec::new(); tasks.len()];
-        let metrics =
-            self.ballista.get_job_metrics(tonic::Request::new(GetJobMetricsParams { job_id: id.to_string() })).await;
-        let operators = metrics.map_err(failed)?.into_inner().stages.into_iter().flat_map(|stage| stage.operators);
-        for metric in operators.flat_map(|operator| operator.metrics) {
-            if let Some(Metric::Count(count)) = metric.metric
-                && let Some((stage, report)) = report_in(&count.name)
-                && let Some(of_stage) = reports.get_mut(stage)
-            {
-                of_stage.push(report.to_owned());
-            }
-        }
-        // A row that is lost or doubled must never pass for an answer.
-        if blocks.iter().any(|of_task| of_task.len() != 1) {
-            return Err(Failure::Repeated);
-        }
+    async fn cancel(&self, id: &JobId, why: &str, news: &mut mpsc::Receiver<JobStatus>) -> Result<Reply, Failure> {
+        (self.log)(&format!("Job {id} {why}"));
+        // Ballista does not cancel a job that it is still planning.
+        while self.ballista.cancel_job(id.clone()).await.is_ok() && timeout(PAUSE, end_of(news)).await.is_err() {}
+        Err(Failure::Repeated)
+    }
+
+    async fn result(&self, id: &JobId, job: SuccessfulJob, ledger: &Ledger) -> Result<Reply, Failure> {
+        let locations = job.partition_location.into_iter().map(TryInto::try_into);
+        let locations: Vec<PartitionLocation> = locations.collect::<Result<_, _>>().map_err(failed)?;
+        let request = tonic::Request::new(GetJobMetricsParams { job_id: id.to_string() });
+        let stages = self.ballista.get_job_metrics(request).await.map_err(failed)?.into_inner().stages;
+        let metrics = stages.into_iter().flat_map(|stage| stage.operators).flat_map(|operator| operator.metrics);
+        let receipts = metrics.filter_map(|metric| match metric.metric? {
+            Metric::Count(count) => Receipt::in_metric(&count.name),
+            _ => None,
+        });
+        let result = last_runs(locations.iter().collect());
+        let reports = ledger.balance(receipts.collect(), result.len(), tally(&result)).ok_or(Failure::Repeated)?;
+        let blocks = result.into_iter().map(block_at).collect::<Result<_, _>>().map_err(Error::from)?;
         Ok(Reply::Finished { blocks, reports })
     }
 }

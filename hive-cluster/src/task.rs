@@ -25,13 +25,12 @@ use tokio::runtime::Runtime;
 use crate::Log;
 use crate::blocks::{Connections, Fetcher, block_at, rows_at};
 use crate::graph::{Content, StageExec, TaskOrder};
+use crate::ledger::{Receipt, last_runs, tally};
 use crate::output::{self, FirstError};
 use crate::protocol::{check_version, failure_as_text};
 
 /// Deep plans are polled recursively.
 const STACK_BYTES: usize = 64 << 20;
-/// Starts the name of the metric in which a report travels. Ballista carries nothing else from a task.
-const REPORT_MARK: &str = "hive-report:";
 
 pub(crate) struct Tasks(Arc<Shared>);
 
@@ -63,7 +62,7 @@ impl ExecutionEngine for Tasks {
         &self,
         job: JobId,
         stage: usize,
-        attempt: usize,
+        _: usize,
         partitions: Vec<usize>,
         plan: Arc<dyn ExecutionPlan>,
         directory: &str,
@@ -73,40 +72,41 @@ impl ExecutionEngine for Tasks {
         let Some(top @ StageExec { content: Content::Task(order), .. }) = top else {
             return exec_err!("this executor runs only the stages of datafusion-hive");
         };
-        let inputs = top.inputs().iter().map(blocks_of).collect::<Result<_>>()?;
+        let (inputs, given) = top.inputs().iter().map(blocks_of).collect::<Result<_>>()?;
         let (shared, order, directory) = (Arc::clone(&self.0), Arc::clone(order), directory.to_owned());
-        let attempt = Attempt { shared, order, inputs, job, stage, number: attempt, partitions, directory };
-        Ok(Arc::new(Running { attempt: Arc::new(attempt), plan, report: Mutex::default() }))
+        let attempt = Attempt { shared, order, inputs, given, job, stage, partitions, directory };
+        Ok(Arc::new(Running { attempt: Arc::new(attempt), plan, receipt: Mutex::default() }))
     }
 }
 
-/// In the order of the tasks that wrote them.
-fn blocks_of(input: &Arc<dyn ExecutionPlan>) -> Result<Vec<Block>> {
+/// Those that have rows, in the order of the tasks that wrote them, and their tally.
+fn blocks_of(input: &Arc<dyn ExecutionPlan>) -> Result<(Vec<Block>, u64)> {
     let mut locations = Vec::new();
     input.apply(|node| {
         locations
             .extend(node.downcast_ref::<ShuffleReaderExec>().into_iter().flat_map(|it| it.partition.iter().flatten()));
         Ok(TreeNodeRecursion::Continue)
     })?;
-    locations.sort_by_key(|location| (location.partition_id.partition_id, location.map_partition_id));
-    locations.into_iter().filter(|location| rows_at(location) > 0).map(block_at).collect()
+    let locations = last_runs(locations);
+    let blocks = locations.iter().copied().filter(|location| rows_at(location) > 0).map(block_at);
+    Ok((blocks.collect::<Result<_>>()?, tally(&locations)))
 }
 
 struct Attempt {
     shared: Arc<Shared>,
     order: Arc<TaskOrder>,
     inputs: Vec<Vec<Block>>,
+    /// The tally of each input.
+    given: Vec<u64>,
     // The rest is in Ballista's terms.
     job: JobId,
     stage: usize,
-    number: usize,
     partitions: Vec<usize>,
     directory: String,
 }
 
 impl Attempt {
-    /// What it wrote, and its report.
-    async fn run(&self, fetcher: Fetcher) -> Result<(Vec<ShuffleWritePartition>, String), Failure> {
+    async fn run(&self, fetcher: Fetcher) -> Result<(Vec<ShuffleWritePartition>, Receipt), Failure> {
         let (Shared { worker, cores, .. }, order) = (self.shared.as_ref(), &self.order);
         check_version("the scheduler", &order.version)?;
         if order.is_forbidden_repeat {
@@ -124,7 +124,7 @@ impl Attempt {
             let stage = DefaultExecutionEngine::new().create_query_stage_exec(
                 job,
                 self.stage,
-                self.number,
+                order.run.file(),
                 partitions,
                 writer,
                 &self.directory,
@@ -141,16 +141,16 @@ impl Attempt {
                 windows,
                 task.context.runtime_env(),
             );
-            stage.execute_query_stage(self.number, Arc::new(context)).await
+            stage.execute_query_stage(order.run.file(), Arc::new(context)).await
         };
         let written = written.await.map_err(|error| task.failure(first_error.or(error)))?;
-        let report =
-            task.report(written.iter().map(|it| it.num_rows).sum(), written.iter().map(|it| it.num_bytes).sum());
-        Ok((written, report))
+        let (rows, bytes) = (written.iter().map(|it| it.num_rows).sum(), written.iter().map(|it| it.num_bytes).sum());
+        let (given, report) = (self.given.clone(), task.report(rows, bytes));
+        Ok((written, Receipt { stage: order.stage, given, written: order.run.tally(rows), report }))
     }
 
     fn log(&self, started: Instant, outcome: fmt::Arguments) {
-        let Self { job, stage, number, .. } = self;
+        let (Self { job, stage, .. }, number) = (self, self.order.run.task);
         if let Some(log) = &self.shared.log {
             log(&format!(
                 "Task {number} of stage {stage} of job {job} {outcome} after {:.3} s",
@@ -164,7 +164,7 @@ struct Running {
     attempt: Arc<Attempt>,
     /// As Ballista sent it.
     plan: Arc<dyn ExecutionPlan>,
-    report: Mutex<Option<String>>,
+    receipt: Mutex<Option<Receipt>>,
 }
 
 #[async_trait::async_trait]
@@ -180,10 +180,10 @@ impl QueryStageExecutor for Running {
         let outcome =
             running.await.unwrap_or_else(|panic| Err(Error::from(DataFusionError::Internal(panic.to_string())).into()));
         match outcome {
-            Ok((written, report)) => {
+            Ok((written, receipt)) => {
                 let rows: u64 = written.iter().map(|it| it.num_rows).sum();
                 self.attempt.log(started, format_args!("put out {rows} row(s)"));
-                *self.report.lock() = Some(report);
+                *self.receipt.lock() = Some(receipt);
                 Ok(written)
             }
             Err(failure) => {
@@ -197,19 +197,13 @@ impl QueryStageExecutor for Running {
     /// The scheduler expects a set for each node of the plan that it sent.
     fn collect_plan_metrics(&self) -> Vec<MetricsSet> {
         let mut sets = collect_plan_metrics(self.plan.as_ref());
-        if let (Some(first), Some(report)) = (sets.first_mut(), self.report.lock().take()) {
-            let name = format!("{REPORT_MARK}{} {report}", self.attempt.order.stage).into();
+        if let (Some(first), Some(receipt)) = (sets.first_mut(), self.receipt.lock().take()) {
+            let name = receipt.as_metric().into();
             // With a partition, it replaces that of an earlier run of the task.
             first.push(Arc::new(Metric::new(MetricValue::Count { name, count: Count::new() }, Some(0))));
         }
         sets
     }
-}
-
-/// The index of the stage, and the report.
-pub(crate) fn report_in(metric: &str) -> Option<(usize, &str)> {
-    let (stage, report) = metric.strip_prefix(REPORT_MARK)?.split_once(' ')?;
-    Some((stage.parse().ok()?, report))
 }
 
 impl fmt::Display for Running {

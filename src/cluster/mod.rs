@@ -95,7 +95,7 @@ pub struct Input {
 
 pub struct Finished {
     /// The output of each task of the last stage.
-    pub blocks: Vec<Vec<Block>>,
+    pub blocks: Vec<Block>,
     /// For each stage, the [report](Task::report) of each task whose output counts.
     pub reports: Vec<Vec<String>>,
     /// The blocks are kept for as long as this is.
@@ -105,7 +105,7 @@ pub struct Finished {
 /// Why a task or a job failed, by what the coordinator does next.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Failure {
-    /// A task that may not be repeated would have been. The whole job runs again.
+    /// A task that may not be repeated would have been, or repeating has gone wrong. The whole job runs again.
     Repeated,
     /// A commit has moved a file since it was listed. The job runs again, with the file's new place.
     MovedFile(String),

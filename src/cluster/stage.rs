@@ -155,8 +155,8 @@ impl ExecutionPlan for ReceiveExec {
         let rows = async move {
             let finished = stage.finished(&context).await?;
             let blocks = match reading {
-                Reading::Own => finished.blocks[partition].clone(),
-                Reading::All => finished.blocks.concat(),
+                Reading::Own => vec![finished.blocks[partition].clone()],
+                Reading::All => finished.blocks.clone(),
                 Reading::Share => return internal_err!("the coordinator reads no shares"),
             };
             let rows = received::rows(stage.coordinator.cluster.blocks(), blocks, schema, merge, context)?;

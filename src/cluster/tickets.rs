@@ -39,7 +39,7 @@ fn assign(node: &Plan, partition: usize, give: &mut dyn FnMut(&Plan, Part) -> Pl
         return give(node, Part::Splits(scan.splits(partition, constant_to_proto)?));
     }
     if let Some(input) = node.downcast_ref::<ReceiveExec>().filter(|input| input.reading == Reading::Own) {
-        return give(node, Part::Blocks(input.stage.result()?.blocks[partition].clone()));
+        return give(node, Part::Blocks(vec![input.stage.result()?.blocks[partition].clone()]));
     }
     if let Some(buckets) = node.downcast_ref::<PerBucketExec>() {
         let own = buckets.buckets_of(partition);

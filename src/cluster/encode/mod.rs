@@ -148,7 +148,7 @@ impl Encoder {
         } else if let Some(received) = plan.downcast_ref::<ReceiveExec>() {
             let source = match self.inputs.iter().position(|input| *input == address(plan)) {
                 Some(input) => Source::Input(input),
-                None if received.reading == Reading::All => Source::Blocks(received.stage.result()?.blocks.concat()),
+                None if received.reading == Reading::All => Source::Blocks(received.stage.result()?.blocks.clone()),
                 None => Source::Ticket,
             };
             Node::Received { source, merge: self.order(received.merge.iter().flatten())?, known: self.known(plan)? }

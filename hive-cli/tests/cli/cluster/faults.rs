@@ -59,23 +59,49 @@ fn success(statement: Child) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-#[test]
-fn rows_that_were_routed_at_random_are_not_doubled_by_a_lost_executor() {
+/// One reducer has finished when the other's executor is lost, with part of their input. Gives the scheduler's log.
+fn lose_the_second_reducer(key: &str, order: &str) -> String {
     let (sandbox, mut cluster) = (prepared(), Cluster::start());
-    // The first reducer's rows are all on one executor, and have been written, when the other is lost with its input.
     let first = sandbox.path().join("first").display().to_string();
     let gate = std::fs::read_to_string(sandbox.path().join("gate.sh")).unwrap();
-    sandbox.write("gate.sh", format!("mkdir {first} 2>/dev/null && echo $PPID > {first}/executor && exec cat\n{gate}"));
-    let rows = gated("(SELECT n FROM numbers DISTRIBUTE BY rand()) spread");
-    let statement =
-        spawn(&cluster, &sandbox, &format!("SET mapreduce.job.reduces=2; INSERT OVERWRITE t SELECT n FROM {rows}"));
+    sandbox.write("gate.sh", format!("mkdir {first} 2>/dev/null && exec cat\n{gate}"));
+    let rows = gated(&format!("(SELECT n FROM numbers DISTRIBUTE BY {key}) spread"));
+    let insert = format!("SET mapreduce.job.reduces=2; INSERT OVERWRITE t SELECT n FROM {rows} {order}");
+    let statement = spawn(&cluster, &sandbox, &insert);
     wait_until("three tasks are done", || cluster.tasks_done().iter().sum::<usize>() == 3);
     wait_until("one is at the gate", || cluster.executors.iter().any(|it| script_of(it, &sandbox).is_some()));
     cluster.executors.iter_mut().find(|it| script_of(it, &sandbox).is_some()).unwrap().kill();
     sandbox.write("open", "");
     success(statement);
     assert_eq!(sandbox.run(COUNT), WHOLE);
-    assert!(cluster.scheduler.log().contains("Repeated"), "{}", cluster.scheduler.log());
+    cluster.scheduler.log()
+}
+
+#[test]
+fn rows_that_were_routed_at_random_are_not_doubled_by_a_lost_executor() {
+    let log = lose_the_second_reducer("rand()", "");
+    assert!(log.contains("Repeated"), "{log}");
+}
+
+#[test]
+fn a_stage_that_starts_over_gives_the_next_its_rows_once() {
+    let log = lose_the_second_reducer("n", "ORDER BY n");
+    assert!(!log.contains("Repeated"), "{log}");
+}
+
+#[test]
+fn the_core_of_a_task_that_is_dropped_with_its_stage_is_used_again() {
+    let (sandbox, mut cluster) = (prepared(), Cluster::start());
+    let rows = gated("(SELECT n FROM numbers DISTRIBUTE BY n) spread");
+    let statement =
+        spawn(&cluster, &sandbox, &format!("SET mapreduce.job.reduces=2; INSERT OVERWRITE t SELECT n FROM {rows}"));
+    let scripts = both_at_gate(&cluster, &sandbox);
+    cluster.executors[0].kill();
+    let is_running_again = || script_of(&cluster.executors[1], &sandbox).is_some_and(|script| script != scripts[1]);
+    wait_until("the other executor has started over", is_running_again);
+    sandbox.write("open", "");
+    success(statement);
+    assert_eq!(sandbox.run(COUNT), WHOLE);
 }
 
 #[test]
