@@ -13,6 +13,7 @@ use ballista_core::client::BallistaClient;
 use ballista_core::error::BallistaError;
 use ballista_core::execution_plans::create_shuffle_path;
 use ballista_core::execution_plans::sort_shuffle::{get_index_path, stream_sort_shuffle_partition};
+use ballista_core::extension::BallistaConfigGrpcEndpoint;
 use ballista_core::serde::protobuf;
 use ballista_core::serde::scheduler::{PartitionId, PartitionLocation, ShuffleLayout};
 use datafusion::common::{DataFusionError, Result, exec_err};
@@ -23,7 +24,7 @@ use futures::{Stream, StreamExt, TryStreamExt};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::protocol::MOST_MESSAGE_BYTES;
+use crate::protocol::{MOST_MESSAGE_BYTES, with_timeouts};
 
 /// How much of a block may be on its way before it is read.
 const WINDOW_BYTES: u32 = 4 << 20;
@@ -109,16 +110,18 @@ impl Fetcher {
         let mut client = match idle {
             Some(client) => client,
             None => {
+                let timed = Some(Arc::new(BallistaConfigGrpcEndpoint::new(Arc::new(|peer| Ok(with_timeouts(peer))))));
+                let (uses_tls, tries, pause_millis, window) = (false, 2, 100, WINDOW_BYTES);
                 BallistaClient::try_new(
                     host,
                     *port,
                     MOST_MESSAGE_BYTES,
-                    false,
-                    None,
-                    2,
-                    100,
-                    WINDOW_BYTES,
-                    WINDOW_BYTES,
+                    uses_tls,
+                    timed,
+                    tries,
+                    pause_millis,
+                    window,
+                    window,
                 )
                 .await?
             }

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use datafusion_hive::cluster::{Blocks, Cluster, Failure, Finished, Job, pack, unpack};
 use datafusion_hive::{Error, Result};
@@ -15,9 +14,7 @@ use tonic::transport::{Channel, Endpoint};
 
 use crate::address::Address;
 use crate::blocks::{Connections, Fetcher};
-use crate::protocol::{Codec, MOST_MESSAGE_BYTES, PATH, PING, Reply, Request, VERSION};
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+use crate::protocol::{Codec, MOST_MESSAGE_BYTES, PATH, Reply, Request, VERSION, with_timeouts};
 
 /// Sends statements to the scheduler that `hive.ballista.scheduler` names. Give it to `HiveOptions::cluster`.
 #[derive(Debug, Default)]
@@ -61,10 +58,7 @@ impl Ballista {
         if let Some(channel) = self.schedulers.lock().get(address) {
             return Ok(channel.clone());
         }
-        let connect = async {
-            let endpoint = Endpoint::from_shared(format!("http://{address}"))?.connect_timeout(CONNECT_TIMEOUT);
-            endpoint.http2_keep_alive_interval(PING.0).keep_alive_timeout(PING.1).connect().await
-        };
+        let connect = async { with_timeouts(Endpoint::from_shared(format!("http://{address}"))?).connect().await };
         let channel = connect.await.map_err(|error| {
             let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
             Error::execution(format!(

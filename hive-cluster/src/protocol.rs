@@ -8,6 +8,7 @@ use std::time::Duration;
 use datafusion_hive::cluster::{Block, Failure, Job, pack, unpack};
 use datafusion_hive::{Error, ErrorKind};
 use serde::{Deserialize, Serialize};
+use tonic::transport::Endpoint;
 
 pub(crate) const PATH: &str = "/datafusion.hive.Cluster/Call";
 /// A job holds the names of all its files, and all added files.
@@ -17,6 +18,7 @@ pub(crate) const PING: (Duration, Duration) = (Duration::from_secs(5), Duration:
 /// Plans travel in a form that only the same version reads.
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const FAILURE_MARK: &str = "hive-failure:";
 
 pub(crate) type Codec = tonic_prost::ProstCodec<Vec<u8>, Vec<u8>>;
@@ -36,6 +38,11 @@ pub(crate) enum Reply {
         reports: Vec<Vec<String>>,
     },
     Failed(Failure),
+}
+
+/// A machine that loses power closes no connection.
+pub(crate) fn with_timeouts(peer: Endpoint) -> Endpoint {
+    peer.connect_timeout(CONNECT_TIMEOUT).http2_keep_alive_interval(PING.0).keep_alive_timeout(PING.1)
 }
 
 pub(crate) fn check_version(of_what: &str, version: &str) -> Result<(), Failure> {

@@ -106,7 +106,16 @@ fn the_core_of_a_task_that_is_dropped_with_its_stage_is_used_again() {
 
 #[test]
 fn a_multi_insert_runs_again_when_its_source_is_lost() {
-    let (sandbox, mut cluster) = (prepared(), Cluster::start());
+    lose_the_source_of_a_multi_insert("KILL");
+}
+
+#[test]
+fn an_executor_that_falls_silent_counts_as_lost() {
+    lose_the_source_of_a_multi_insert("STOP");
+}
+
+fn lose_the_source_of_a_multi_insert(signal_name: &str) {
+    let (sandbox, cluster) = (prepared(), Cluster::start());
     let inserts = "INSERT OVERWRITE TABLE u SELECT TRANSFORM (n) USING 'sh gate.sh' AS (n INT) WHERE r < 0.5 \
                    INSERT OVERWRITE TABLE t SELECT n WHERE r >= 0.5";
     let statement = spawn(
@@ -115,7 +124,7 @@ fn a_multi_insert_runs_again_when_its_source_is_lost() {
         &format!("CREATE TABLE u LIKE t; FROM (SELECT n, rand() r FROM numbers) s {inserts}"),
     );
     both_at_gate(&cluster, &sandbox);
-    cluster.executors[0].kill();
+    assert!(signal(signal_name, &cluster.executors[0].process.id().to_string()));
     sandbox.write("open", "");
     success(statement);
     assert_eq!(sandbox.run(&COUNT.replace("FROM t", "FROM (SELECT n FROM t UNION ALL SELECT n FROM u) tu")), WHOLE);
