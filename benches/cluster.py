@@ -1,4 +1,4 @@
-"""TPC-H on one and on two executors of one core each, beside the local engine, and the coordinator's cost for a file."""
+"""TPC-H on one and two executors of one core each, beside the local engine; and the coordinator's cost for a file."""
 
 from __future__ import annotations
 
@@ -45,6 +45,17 @@ def cluster(executors: int) -> Iterator[list[str]]:
         yield [scheduler, "hive.execution.engine=ballista"]
 
 
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """Holds the processes that start meanwhile to one core."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def shuffled_bytes(warehouse: Path, database: str, query: suite.Query, settings: list[str]) -> int:
     explained = [f"EXPLAIN ANALYZE {s}" if s.split()[0].lower() == "select" else s for s in query.hiveql]
     plans = hive(warehouse, ";\n".join([f"USE {database}", *explained]), settings)[0]
@@ -57,13 +68,15 @@ def compare(options: argparse.Namespace) -> int:
     with cluster(1) as one, cluster(2) as two:
         # Left to itself, one core plans a single task and shuffles nothing.
         engines = {"local": [], "one": one, "one, in two tasks": [*one, "hive.ballista.parallelism=2"], "two": two}
-        totals = dict.fromkeys(engines, 0.0)
-        print("query", *engines, "MB shuffled by two", sep="\t")
+        totals = dict.fromkeys([*engines, "local, one core"], 0.0)
+        print("query", *totals, "MB shuffled by two", sep="\t")
         for query in (q for q in tpch.queries(options.scale) if not options.only or q.name in options.only):
             runs: dict[str, Run] = {
                 name: run_ours(warehouse, options.format, query.hiveql, options.repeats, settings)
                 for name, settings in engines.items()
             }
+            with on_one_core():
+                runs["local, one core"] = run_ours(warehouse, options.format, query.hiveql, options.repeats)
             shuffled = shuffled_bytes(warehouse, options.format, query, two)
             moved += shuffled
             print(query.name, *(f"{run.seconds:.3f}" for run in runs.values()), f"{shuffled / 1e6:.2f}", sep="\t")
@@ -77,6 +90,7 @@ def compare(options: argparse.Namespace) -> int:
     print(f"two executors take {totals['two'] / totals['local']:.2f}x the local time,", end=" ")
     speedups = (f"{totals[name] / totals['two']:.2f}x as fast as {name}" for name in engines if name.startswith("one"))
     print(f"and are {', and '.join(speedups)}; the tables have {stored / 1e6:.0f} MB")
+    print(f"the local engine is {totals['local, one core'] / totals['local']:.2f}x as fast as on one core")
     return wrong
 
 
