@@ -1,4 +1,4 @@
-"""TPC-H on one and two executors of one core each, beside the local engine; and the coordinator's cost for a file."""
+"""TPC-H on one and two executors of one core each, beside the local engine; and the cost of a file and of a block."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ from engines import HIVE, Run, hive, run_ours
 
 
 @contextmanager
-def service(name: str, *flags: str, core: int | None = None) -> Iterator[str]:
-    """Yield the address at which the service listens."""
+def service(name: str, *flags: str, core: int | None = None) -> Iterator[tuple[str, int]]:
+    """Yield the address at which the service listens, and its process id."""
     pinned = [] if core is None else ["taskset", "-c", str(core)]
     with subprocess.Popen([*pinned, HIVE, "-S", "--service", name, *flags], stderr=subprocess.PIPE, text=True) as run:
         try:
@@ -29,20 +29,20 @@ def service(name: str, *flags: str, core: int | None = None) -> Iterator[str]:
             line = run.stderr.readline()
             if not (address := re.match(r"Listening at ([\d.:]+)", line)):
                 raise RuntimeError(f"the {name} did not start: {line}")
-            yield address[1]
+            yield address[1], run.pid
         finally:
             run.terminate()
 
 
 @contextmanager
-def cluster(executors: int) -> Iterator[list[str]]:
-    """Yield the settings that send statements to it. Each executor is held to a core of its own."""
+def cluster(executors: int) -> Iterator[tuple[list[str], int]]:
+    """Yield the settings that send statements to it, and the scheduler's process id. Each executor has its own core."""
     with ExitStack() as running:
-        address = running.enter_context(service("scheduler", "--hiveconf", "hive.ballista.scheduler=127.0.0.1:0"))
+        address, pid = running.enter_context(service("scheduler", "--hiveconf", "hive.ballista.scheduler=127.0.0.1:0"))
         scheduler = f"hive.ballista.scheduler={address}"
         for core in sorted(os.sched_getaffinity(0))[:executors]:
             running.enter_context(service("executor", "--port", "0", "--hiveconf", scheduler, core=core))
-        yield [scheduler, "hive.execution.engine=ballista"]
+        yield [scheduler, "hive.execution.engine=ballista"], pid
 
 
 @contextmanager
@@ -65,7 +65,7 @@ def shuffled_bytes(warehouse: Path, database: str, query: suite.Query, settings:
 def compare(options: argparse.Namespace) -> int:
     """Print a line for each query and the totals. Return the number of wrong answers."""
     warehouse, wrong, moved = tpch.warehouse(options.scale, [options.format]), 0, 0
-    with cluster(1) as one, cluster(2) as two:
+    with cluster(1) as (one, _), cluster(2) as (two, _):
         # Left to itself, one core plans a single task and shuffles nothing.
         engines = {"local": [], "one": one, "one, in two tasks": [*one, "hive.ballista.parallelism=2"], "two": two}
         totals = dict.fromkeys([*engines, "local, one core"], 0.0)
@@ -104,7 +104,7 @@ def cost_of(warehouse: Path, statement: str, settings: list[str]) -> tuple[float
 
 def file_costs(files: int) -> None:
     """The difference between many files and a tenth as many leaves out what every statement costs."""
-    with tempfile.TemporaryDirectory() as scratch, cluster(2) as settings:
+    with tempfile.TemporaryDirectory() as scratch, cluster(2) as (settings, _):
         warehouse, costs = Path(scratch), []
         for count in (files // 10, files):
             hive(warehouse, f"CREATE TABLE t{count} (x INT) PARTITIONED BY (p INT) CLUSTERED BY (x) INTO 10 BUCKETS")
@@ -120,6 +120,23 @@ def file_costs(files: int) -> None:
         print(f"the coordinator takes {processor * 1e6:.0f} us of processor time and {memory * 1024:.1f} KiB")
 
 
+def block_costs(options: argparse.Namespace) -> None:
+    """Plan for the cores of a large cluster. There are enough groups that nearly every block has rows."""
+    prices = f"SELECT max(o_totalprice) price FROM {options.format}.orders GROUP BY o_orderkey DIV 1"
+    query = f"SELECT count(*) FROM (SELECT price FROM ({prices}) prices GROUP BY price) groups_"
+    warehouse = tpch.warehouse(options.scale, [options.format])
+    with cluster(2) as (settings, scheduler):
+        settings.append(f"hive.ballista.parallelism={options.tasks}")
+        stages = re.findall(r"tasks=(\d+), shares=(\d+)", hive(warehouse, f"EXPLAIN {query}", settings)[0])
+        blocks = sum(int(tasks) * int(shares) for tasks, shares in stages)
+        seconds = cost_of(warehouse, query, settings)[0]
+        ticks = sum(map(int, Path(f"/proc/{scheduler}/stat").read_text().split()[13:15]))
+        peak_kib = int(Path(f"/proc/{scheduler}/status").read_text().split("VmHWM:")[1].split()[0])
+    print(f"each of {blocks} blocks between {options.tasks} tasks: {seconds / blocks * 1e6:.0f} us in all;", end=" ")
+    processor = ticks / os.sysconf("SC_CLK_TCK") / blocks
+    print(f"the scheduler takes {processor * 1e6:.0f} us of processor time and {peak_kib / blocks:.1f} KiB")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", default="1")
@@ -127,10 +144,13 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", metavar="QUERY")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--files", type=int, default=50_000, help="for the cost of a file, in partitions of ten; or 0")
+    parser.add_argument("--tasks", type=int, default=800, help="in a stage, for the cost of a shuffled block; or 0")
     options = parser.parse_args()
     wrong = compare(options)
     if options.files:
         file_costs(options.files)
+    if options.tasks:
+        block_costs(options)
     return min(1, wrong)
 
 
