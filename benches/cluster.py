@@ -16,14 +16,13 @@ from pathlib import Path
 
 import suite
 import tpch
-from engines import HIVE, Run, hive, run_ours
+from engines import HIVE, Run, hive, peak_mib_of, run_ours
 
 
 @contextmanager
-def service(name: str, *flags: str, core: int | None = None) -> Iterator[tuple[str, int]]:
+def service(name: str, *flags: str) -> Iterator[tuple[str, int]]:
     """Yield the address at which the service listens, and its process id."""
-    pinned = [] if core is None else ["taskset", "-c", str(core)]
-    with subprocess.Popen([*pinned, HIVE, "-S", "--service", name, *flags], stderr=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen([HIVE, "-S", "--service", name, *flags], stderr=subprocess.PIPE, text=True) as run:
         try:
             assert run.stderr
             line = run.stderr.readline()
@@ -41,15 +40,16 @@ def cluster(executors: int) -> Iterator[tuple[list[str], int]]:
         address, pid = running.enter_context(service("scheduler", "--hiveconf", "hive.ballista.scheduler=127.0.0.1:0"))
         scheduler = f"hive.ballista.scheduler={address}"
         for core in sorted(os.sched_getaffinity(0))[:executors]:
-            running.enter_context(service("executor", "--port", "0", "--hiveconf", scheduler, core=core))
+            with on_core(core):
+                running.enter_context(service("executor", "--port", "0", "--hiveconf", scheduler))
         yield [scheduler, "hive.execution.engine=ballista"], pid
 
 
 @contextmanager
-def on_one_core() -> Iterator[None]:
-    """Holds the processes that start meanwhile to one core."""
+def on_core(core: int) -> Iterator[None]:
+    """Hold the processes that start meanwhile to that core."""
     cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
+    os.sched_setaffinity(0, {core})
     try:
         yield
     finally:
@@ -75,7 +75,7 @@ def compare(options: argparse.Namespace) -> int:
                 name: run_ours(warehouse, options.format, query.hiveql, options.repeats, settings)
                 for name, settings in engines.items()
             }
-            with on_one_core():
+            with on_core(min(os.sched_getaffinity(0))):
                 runs["local, one core"] = run_ours(warehouse, options.format, query.hiveql, options.repeats)
             shuffled = shuffled_bytes(warehouse, options.format, query, two)
             moved += shuffled
@@ -131,7 +131,7 @@ def block_costs(options: argparse.Namespace) -> None:
         blocks = sum(int(tasks) * int(shares) for tasks, shares in stages)
         seconds = cost_of(warehouse, query, settings)[0]
         ticks = sum(map(int, Path(f"/proc/{scheduler}/stat").read_text().split()[13:15]))
-        peak_kib = int(Path(f"/proc/{scheduler}/status").read_text().split("VmHWM:")[1].split()[0])
+        peak_kib = peak_mib_of(scheduler) * 1024
     print(f"each of {blocks} blocks between {options.tasks} tasks: {seconds / blocks * 1e6:.0f} us in all;", end=" ")
     processor = ticks / os.sysconf("SC_CLK_TCK") / blocks
     print(f"the scheduler takes {processor * 1e6:.0f} us of processor time and {peak_kib / blocks:.1f} KiB")

@@ -151,5 +151,9 @@ def measure_peer(peer: str, tables: dict[str, list[str]], statements: list[str],
 def peak_mib_with_children() -> float:
     """Spark's JVM is a child that is still running."""
     children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
-    statuses = "".join(Path(f"/proc/{process}/status").read_text() for process in ["self", *children])
+    return peak_mib_of(os.getpid(), *map(int, children))
+
+
+def peak_mib_of(*processes: int) -> float:
+    statuses = "".join(Path(f"/proc/{process}/status").read_text() for process in processes)
     return sum(map(int, re.findall(r"VmHWM:\s*(\d+)", statuses))) / 1024
